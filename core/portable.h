@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* What lets one function serve both the C compiler and nvcc.
+ *
+ * Neither compiler may contract a multiplication and an addition, and both divide and take roots
+ * to IEEE rules, so the same float expression gives the same bits on every back end. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define ENHANCE_INLINE static __device__ __forceinline__
+#else
+#define ENHANCE_INLINE static inline __attribute__ ((always_inline, unused))
+#endif
+
+ENHANCE_INLINE int
+enhance_min (int a, int b)
+{
+  return a < b ? a : b;
+}
+
+ENHANCE_INLINE int
+enhance_max (int a, int b)
+{
+  return a > b ? a : b;
+}
+
+ENHANCE_INLINE int
+enhance_clamp (int value, int low, int high)
+{
+  return enhance_min (enhance_max (value, low), high);
+}
+
+/* Unlike fminf() and fmaxf(), these are one vector instruction. If @a is NaN they return @b. */
+ENHANCE_INLINE float
+enhance_minf (float a, float b)
+{
+  return a < b ? a : b;
+}
+
+ENHANCE_INLINE float
+enhance_maxf (float a, float b)
+{
+  return a > b ? a : b;
+}
+
+/* NaN becomes @low. */
+ENHANCE_INLINE float
+enhance_clampf (float value, float low, float high)
+{
+  return enhance_minf (enhance_maxf (value, low), high);
+}
+
+ENHANCE_INLINE float
+enhance_lerp (float from, float to, float weight)
+{
+  return from + (to - from) * weight;
+}
+
+/* For a @value that is not negative. */
+ENHANCE_INLINE int
+enhance_round (float value)
+{
+  return (int) (value + 0.5f);
+}
+
+ENHANCE_INLINE int
+enhance_div_up (int value, int divisor)
+{
+  return (value + divisor - 1) / divisor;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* An operation on a GPU: a launcher in C that enqueues kernels and never waits for them. */
+#pragma once
+
+#include "core/job.h"
+
+/* The compute stream of one element. It keeps the first error and ignores all later calls, so
+ * launchers check nothing. */
+typedef struct EnhanceCudaQueue EnhanceCudaQueue;
+typedef struct CUfunc_st *EnhanceCudaKernel;
+
+/* In a job's pictures, each row of memory starts on a multiple of this many bytes, and may be
+ * read and written up to the next such multiple. */
+#define ENHANCE_CUDA_ROW_ALIGNMENT 16
+
+typedef struct {
+  size_t state_size;
+  /* @state is zeroed host memory; the arena gives device memory. */
+  void (*open) (void *state, const EnhanceSetup *setup, EnhanceCudaQueue *queue);
+  void (*process) (void *state, const EnhanceJob *job, EnhanceCudaQueue *queue);
+} EnhanceCudaOperation;
+
+typedef struct {
+  int blocks[3]; /* 0 counts as 1 */
+  int threads[2];
+  int shared_bytes; /* dynamic shared memory, at most 48 KiB */
+} EnhanceCudaGrid;
+
+/* Finds the extern "C" kernel @name in @fatbin, which is loaded once per context. The build turns
+ * cuda/NAME.cu into the array NAME_fatbin in "cuda/NAME.fatbin.h". */
+EnhanceCudaKernel enhance_cuda_kernel (
+    EnhanceCudaQueue *queue, const void *fatbin, const char *name);
+
+/* A kernel has one parameter, a struct, which is copied from @argument before this returns. */
+void enhance_cuda_launch (
+    EnhanceCudaQueue *queue, EnhanceCudaKernel kernel, EnhanceCudaGrid grid, const void *argument);
+
+int enhance_cuda_multiprocessors (const EnhanceCudaQueue *queue);
