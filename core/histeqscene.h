@@ -1,0 +1,342 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Step 1: one team surveys the frame, and moves the scene towards what it finds. */
+#pragma once
+
+#include "core/histeqmap.h"
+#include "core/team.h"
+
+#define ENHANCE_SURVEY_SIDE 64
+#define ENHANCE_SURVEY_SAMPLES (ENHANCE_SURVEY_SIDE * ENHANCE_SURVEY_SIDE)
+#define ENHANCE_SURVEY_PER_CELL (ENHANCE_SURVEY_SAMPLES / ENHANCE_HISTEQ_CELLS)
+
+/* Noise, or one step of the input, may grow to this many 8-bit levels. */
+#define ENHANCE_HISTEQ_VISIBLE_NOISE 8.0f
+/* Where a dark picture's mean is lifted towards, as a share of the range. */
+#define ENHANCE_HISTEQ_MID_TONE 0.45f
+#define ENHANCE_HISTEQ_MAX_LIFT 6.0f
+
+/* Shared by the team. */
+typedef struct {
+  uint16_t samples[ENHANCE_SURVEY_SAMPLES];   /* sample i lies in cell i % 64 */
+  uint16_t roughness[ENHANCE_SURVEY_SAMPLES]; /* each sample's diagonal difference */
+  uint32_t coarse[256], fine[256];            /* running counts by the top 8 bits, and the rest */
+} EnhanceSurvey;
+
+ENHANCE_INLINE int
+enhance_survey_luma (const EnhancePicture *picture, int x, int y)
+{
+  int first = enhance_plane_get (&picture->planes[0], x, y);
+
+  if (!picture->rgb)
+    return first;
+  return enhance_rgb_luma (first, enhance_plane_get (&picture->planes[1], x, y),
+      enhance_plane_get (&picture->planes[2], x, y));
+}
+
+/* Samples lie on a grid, each moved by a fixed odd amount so that no pattern lines up with them. */
+ENHANCE_INLINE void
+enhance_survey_take (const EnhanceHisteq *histeq, EnhanceSurvey *survey)
+{
+  const EnhancePicture *in = &histeq->in;
+  EnhanceRect area = histeq->area;
+  /* Two apart: in the same field, and beyond the grain that demosaicing leaves. */
+  int reach_x = area.width > 2 ? 2 : 0, reach_y = area.height > 2 ? 2 : 0;
+
+  ENHANCE_TEAM_FOR (i, 256)
+    survey->coarse[i] = 0;
+  enhance_team_sync ();
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
+    uint32_t scatter = (uint32_t) i * 0x9e3779b1u;
+    int column = (i & 7) << 3 | (i >> 6 & 7), row = (i & 56) | i >> 9;
+    int x = area.x + ((column << 8 | (int) (scatter >> 24)) * area.width >> 14);
+    int y = area.y + ((row << 8 | (int) (scatter >> 14 & 255)) * area.height >> 14);
+    int other_x = x + reach_x < area.x + area.width ? x + reach_x : enhance_max (x - 2, area.x);
+    int other_y = y + reach_y < area.y + area.height ? y + reach_y : enhance_max (y - 2, area.y);
+    int sample = enhance_survey_luma (in, x, y);
+    int difference = sample - enhance_survey_luma (in, other_x, y) -
+        enhance_survey_luma (in, x, other_y) + enhance_survey_luma (in, other_x, other_y);
+
+    survey->samples[i] = (uint16_t) sample;
+    survey->roughness[i] = (uint16_t) enhance_min (enhance_max (difference, -difference), 65535);
+    enhance_team_add (&survey->coarse[sample >> (in->planes[0].depth - 8)], 1);
+  }
+  enhance_team_accumulate (survey->coarse, 256);
+}
+
+ENHANCE_INLINE int
+enhance_survey_find (const uint32_t *running_counts, uint32_t rank)
+{
+  uint32_t before = 0;
+
+  ENHANCE_TEAM_FOR (i, 256)
+    before += running_counts[i] <= rank;
+  return (int) enhance_team_sum (before);
+}
+
+/* The sample that would be at index @rank if they were sorted. */
+ENHANCE_INLINE int
+enhance_survey_select (EnhanceSurvey *survey, int depth, int rank)
+{
+  int top = enhance_survey_find (survey->coarse, (uint32_t) rank), shift = depth - 8;
+
+  if (shift == 0)
+    return top;
+  ENHANCE_TEAM_FOR (i, 256)
+    survey->fine[i] = 0;
+  enhance_team_sync ();
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
+    if (survey->samples[i] >> shift == top)
+      enhance_team_add (&survey->fine[survey->samples[i] - (top << shift)], 1);
+  enhance_team_accumulate (survey->fine, 256);
+  return (top << shift) +
+      enhance_survey_find (survey->fine, (uint32_t) rank - (top ? survey->coarse[top - 1] : 0));
+}
+
+typedef struct {
+  int low, high;
+} EnhanceRange;
+
+/* The middle 98% of the samples, and those that trail off from them. The rest are outliers. */
+ENHANCE_INLINE EnhanceRange
+enhance_survey_range (EnhanceSurvey *survey, int depth)
+{
+  const int last = ENHANCE_SURVEY_SAMPLES - 1, tail = ENHANCE_SURVEY_SAMPLES / 100;
+  int low = enhance_survey_select (survey, depth, tail);
+  int high = enhance_survey_select (survey, depth, last - tail);
+  int reach = (high - low) / 5;
+  uint32_t outliers = 0; /* those below in the low half, those above in the high half */
+
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
+    outliers += (survey->samples[i] < low - reach) + ((survey->samples[i] > high + reach) << 16);
+  outliers = enhance_team_sum (outliers);
+
+  /* The very last samples come and go with the noise. */
+  EnhanceRange range = {
+    enhance_survey_select (survey, depth, enhance_min ((int) (outliers & 0xffff) + 2, tail)),
+    enhance_survey_select (survey, depth, last - enhance_min ((int) (outliers >> 16) + 2, tail)),
+  };
+  return range;
+}
+
+/* The distance between values that the source can produce: 16 for 12 bits at the top of a word,
+ * 257 for 8 bits repeated in both bytes. */
+ENHANCE_INLINE int
+enhance_survey_step (const EnhanceSurvey *survey, const EnhancePicture *picture, EnhanceRange range)
+{
+  int depth = picture->planes[0].depth, step = 1;
+  uint32_t bits = 0, unlike_bytes = 0;
+
+  if (depth == 8)
+    return 1;
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
+    int sample = survey->samples[i];
+    uint32_t inlier = sample >= range.low && sample <= range.high ? (uint32_t) sample : 0;
+
+    bits |= inlier;
+    unlike_bytes |= (inlier ^ inlier >> 8) & 255;
+  }
+  if (depth == 16 && picture->full_range && enhance_team_sum (unlike_bytes) == 0)
+    return 257;
+  while (step < 1 << (depth - 8) && enhance_team_sum (bits & (uint32_t) step) == 0)
+    step *= 2;
+  return step;
+}
+
+/* The noise's standard deviation, from a mean that is winsorised until edges drop out of it. */
+ENHANCE_INLINE float
+enhance_survey_noise (const EnhanceSurvey *survey)
+{
+  /* In sixteenths, so that noise of under one step still counts. */
+  uint32_t limit = 65535 * 8, mean = 0;
+
+  for (int round = 0; round < 4; round++) {
+    uint32_t sum = 0;
+
+    ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
+      uint32_t roughness = survey->roughness[i] * 16u;
+
+      sum += roughness < limit ? roughness : limit;
+    }
+    mean = enhance_team_sum (sum) / ENHANCE_SURVEY_SAMPLES;
+    limit = (uint32_t) enhance_min ((int) (mean * 7 / 4), 65535 * 8);
+  }
+  /* On Gaussian noise, the rounds end at 1.42 deviations. */
+  return (float) mean / (16 * 1.42f);
+}
+
+typedef struct {
+  float black, white, lift, min_span;
+} EnhanceBaseCurve;
+
+/* Widens the base curve to @span. A picture is centred in it. Bare noise keeps its place in the
+ * range, so that a capped lens stays dark. */
+ENHANCE_INLINE void
+enhance_survey_widen (
+    EnhanceBaseCurve *base, float span, float noise, float nominal_black, float nominal_white)
+{
+  float occupied = base->white - base->black, nominal = nominal_white - nominal_black;
+
+  if (occupied >= span)
+    return;
+  float own_place = (base->black - nominal_black) / enhance_maxf (nominal - occupied, 1.0f);
+  float signal = enhance_clampf ((occupied / noise - 8.0f) / 4.0f, 0.0f, 1.0f);
+  float black = base->black - (span - occupied) * enhance_lerp (own_place, 0.5f, signal);
+
+  base->black = enhance_clampf (black, nominal_black, nominal_white - span);
+  base->white = base->black + span;
+}
+
+ENHANCE_INLINE float
+enhance_survey_lift (const EnhanceSurvey *survey, const EnhanceBaseCurve *base)
+{
+  float span = base->white - base->black, scale = 65536.0f / span;
+  uint32_t sum = 0;
+
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
+    sum += (uint32_t) (int) enhance_clampf (
+        ((float) survey->samples[i] - base->black) * scale, 1.0f, 65536.0f);
+  float mean = (float) enhance_team_sum (sum) / (65536.0f * ENHANCE_SURVEY_SAMPLES);
+  /* The lift that would take the mean to the mid-tone. Going only part of the way keeps a dark
+   * scene's mood. */
+  float whole = (ENHANCE_HISTEQ_MID_TONE - mean) / (mean * (1.0f - ENHANCE_HISTEQ_MID_TONE));
+  float most = base->min_span > 0 ? span / base->min_span - 1.0f : ENHANCE_HISTEQ_MAX_LIFT;
+
+  return enhance_maxf (
+      enhance_minf (0.7f * whole, enhance_minf (most, ENHANCE_HISTEQ_MAX_LIFT)), 0.0f);
+}
+
+/* The base curve that this frame alone would get. */
+ENHANCE_INLINE EnhanceBaseCurve
+enhance_survey_base_curve (const EnhanceHisteq *histeq, const EnhanceSurvey *survey,
+    EnhanceRange range, float noise, int step)
+{
+  float black = (float) enhance_picture_black (&histeq->in);
+  float white = (float) enhance_picture_white (&histeq->in);
+  float grain = enhance_maxf (noise, (float) step);
+  EnhanceBaseCurve base = { black, white, 0.0f, 0.0f };
+  /* Without any limit the curve is flat outside the occupied range, so bins are wasted there. */
+  bool zoom = histeq->clip_limit == 0 && histeq->max_gain == 0 &&
+      enhance_plane_max (&histeq->in.planes[0]) / step > 255;
+
+  if (histeq->max_gain > 0)
+    base.min_span = (white - black) / enhance_maxf (histeq->max_gain, 1.0f);
+  else if (histeq->max_gain < 0)
+    base.min_span = enhance_minf (grain * (255.0f / ENHANCE_HISTEQ_VISIBLE_NOISE), white - black);
+
+  if (range.low == range.high) {
+    /* A flat picture is left as it is. */
+    if (histeq->stretch || histeq->max_gain != 0)
+      base.min_span = white - black;
+  } else if (histeq->stretch || zoom) {
+    base.black = enhance_clampf ((float) range.low, black, white);
+    base.white = enhance_clampf ((float) range.high, black, white);
+    enhance_survey_widen (&base, enhance_maxf (base.min_span, (float) step), grain, black, white);
+    if (histeq->stretch)
+      base.lift = enhance_survey_lift (survey, &base);
+  }
+  return base;
+}
+
+/* 0 for a cell that has stayed, up to 256 for one that has plainly changed. */
+ENHANCE_INLINE uint32_t
+enhance_survey_change (float now, float before, float levels_per_value)
+{
+  return (uint32_t) enhance_clampf (
+      (fabsf (now - before) * levels_per_value - 4.0f) * 16.0f, 0.0f, 256.0f);
+}
+
+/* A lamp or a hand changes a part of the picture, and must not move the rest. When most of it
+ * changes, nothing is left to keep steady: at once in a cut, or by degrees in a pan or a fade. */
+ENHANCE_INLINE float
+enhance_survey_snap (const EnhanceHisteq *histeq, const EnhanceSurvey *survey)
+{
+  EnhanceHisteqScene *scene = histeq->scene;
+  float levels_per_value = 255.0f / enhance_maxf (scene->white - scene->black, 1.0f);
+  float border = (float) enhance_picture_black (&histeq->in) + 0.5f;
+  uint32_t sudden = 0, gradual = 0, cells = 0;
+
+  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
+    int sum = 0;
+
+    for (int i = 0; i < ENHANCE_SURVEY_PER_CELL; i++)
+      sum += survey->samples[i * ENHANCE_HISTEQ_CELLS + cell];
+    float mean = (float) sum * ((float) ENHANCE_HISTEQ_CELLS / ENHANCE_SURVEY_SAMPLES);
+
+    sudden += enhance_survey_change (mean, scene->latest_cells[cell], levels_per_value);
+    gradual += enhance_survey_change (mean, scene->settled_cells[cell], levels_per_value);
+    /* Black bars have no say. */
+    cells += mean > border || scene->latest_cells[cell] > border;
+    scene->latest_cells[cell] = mean;
+  }
+  float all = 256.0f * (float) enhance_max ((int) enhance_team_sum (cells), 16);
+  float drift = enhance_clampf (((float) enhance_team_sum (gradual) / all - 0.5f) * 3.0f, 0, 1);
+  bool cut = (float) enhance_team_sum (sudden) > 0.55f * all;
+  float snap = cut || histeq->fresh ? 1.0f : drift * drift;
+
+  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS)
+    scene->settled_cells[cell] = enhance_lerp (scene->settled_cells[cell],
+        scene->latest_cells[cell], snap < 1.0f ? enhance_maxf (snap, histeq->follow) : 1.0f);
+  return snap;
+}
+
+/* Moves @value towards @wanted. @unit is the change that would move the output by its range. */
+ENHANCE_INLINE float
+enhance_histeq_approach (
+    const EnhanceHisteq *histeq, float snap, float value, float wanted, float unit)
+{
+  if (snap == 1.0f)
+    return wanted;
+  value = enhance_lerp (value, wanted, snap);
+  return value +
+      enhance_clampf ((wanted - value) * histeq->follow, -histeq->slew * unit, histeq->slew * unit);
+}
+
+/* Bins are whole steps wide, so no bin is favoured, and reach just past the base curve. */
+ENHANCE_INLINE EnhanceHisteqBins
+enhance_survey_bins (const EnhanceHisteqScene *scene, const EnhancePlane *luma, int step)
+{
+  EnhanceHisteqBins bins = { 0, step };
+
+  if (enhance_plane_max (luma) / step > 255) {
+    float steps = (scene->white - scene->black) / (float) step;
+
+    bins.width = step * ((int) (steps / (ENHANCE_HISTEQ_BINS - 4)) + 1);
+    bins.origin = ((int) scene->black / bins.width - 1) * bins.width;
+  }
+  return bins;
+}
+
+ENHANCE_INLINE void
+enhance_histeq_survey (const EnhanceHisteq *histeq, EnhanceSurvey *survey)
+{
+  EnhanceHisteqScene *scene = histeq->scene;
+
+  enhance_survey_take (histeq, survey);
+  EnhanceRange range = enhance_survey_range (survey, histeq->in.planes[0].depth);
+  int step = enhance_survey_step (survey, &histeq->in, range);
+  float noise = enhance_survey_noise (survey);
+  EnhanceBaseCurve base = enhance_survey_base_curve (histeq, survey, range, noise, step);
+  float snap = histeq->frozen ? 0.0f : enhance_survey_snap (histeq, survey);
+
+  if (!enhance_team_leads ())
+    return;
+  scene->low = (float) range.low;
+  scene->high = (float) range.high;
+  scene->noise = noise;
+  scene->previous_bins = scene->bins;
+  if (histeq->frozen)
+    return;
+
+  /* The curves are smoothed again, so these may move faster. */
+  float span = 2.0f * (scene->white - scene->black);
+
+  scene->snap = snap;
+  scene->black = enhance_histeq_approach (histeq, snap, scene->black, base.black, span);
+  scene->white = enhance_histeq_approach (histeq, snap, scene->white, base.white, span);
+  scene->white = enhance_maxf (scene->white, scene->black + 1.0f);
+  scene->lift =
+      enhance_histeq_approach (histeq, snap, scene->lift, base.lift, 8.0f * (1.0f + scene->lift));
+  scene->min_span = enhance_histeq_approach (histeq, snap, scene->min_span, base.min_span, span);
+  scene->bins = enhance_survey_bins (scene, &histeq->in.planes[0], step);
+}

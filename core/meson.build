@@ -1,0 +1,13 @@
+# What both back ends run on the host. The arithmetic of their loops and kernels is in the headers.
+core_sources = files(
+  'histeq.c',
+)
+
+core_dep = declare_dependency(
+  link_with: static_library('enhance-core', core_sources,
+    include_directories: root_include,
+    implicit_include_directories: false,
+    gnu_symbol_visibility: 'hidden',
+  ),
+  dependencies: math_dep,
+)

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "cpu/histeq.h"
+
+#include "core/histeqcurve.h"
+
+#include <omp.h>
+
+static void
+histeq_open (void *state, const EnhanceSetup *setup)
+{
+  EnhanceCpuHisteq *self = state;
+  EnhanceArena *arena = setup->arena;
+
+  enhance_histeq_open (&self->histeq, setup);
+
+  size_t columns = self->histeq.max_tiles_x, rows = self->histeq.max_tiles_y;
+
+  self->parts = arena->take (arena, (rows + ENHANCE_MAX_THREADS) * columns * sizeof *self->parts);
+  self->lanes = arena->take (
+      arena, columns * ENHANCE_MAX_THREADS * ENHANCE_HISTEQ_LANES * sizeof *self->lanes);
+  self->weights = arena->take (arena, setup->in.planes[0].width * sizeof *self->weights);
+  self->levels = arena->take (arena, rows * columns * sizeof *self->levels);
+}
+
+/* Each row of tiles is cut into @parts, so that every thread has one. */
+static void
+count_part (const EnhanceCpuHisteq *self, int index, int parts)
+{
+  const EnhanceHisteq *histeq = &self->histeq;
+  EnhanceRect tile = enhance_histeq_tile (histeq, 0, index / parts);
+  ptrdiff_t columns = histeq->tiles_x;
+  int part = index % parts;
+
+  enhance_histeq_count (histeq, tile.y + tile.height * part / parts,
+      tile.y + tile.height * (part + 1) / parts,
+      self->lanes + columns * omp_get_thread_num () * ENHANCE_HISTEQ_LANES,
+      self->parts + index * columns);
+}
+
+static void
+build_table (const EnhanceCpuHisteq *self, int column, int row, int parts)
+{
+  EnhanceHisteq histeq = self->histeq;
+  EnhanceCurveWork work = { 0 };
+
+  for (int part = 0; part < parts; part++) {
+    const uint32_t *counts = self->parts[(row * parts + part) * histeq.tiles_x + column];
+
+    for (int k = 0; k < ENHANCE_HISTEQ_BINS; k++)
+      work.counts[k] += counts[k];
+  }
+  enhance_histeq_build_table (&histeq, &work, column, row);
+}
+
+static void
+histeq_process (void *state, const EnhanceJob *job, int threads)
+{
+  EnhanceCpuHisteq *self = state;
+  const EnhanceHisteq *histeq = &self->histeq;
+
+  enhance_histeq_prepare (&self->histeq, job);
+  if (histeq->needs_survey) {
+    EnhanceSurvey survey;
+
+    enhance_histeq_survey (histeq, &survey);
+  }
+
+  int parts = enhance_div_up (threads, histeq->tiles_y), height = job->in->planes[0].height;
+  int band = enhance_div_up (height, threads * ENHANCE_HISTEQ_ROW_GROUP) * ENHANCE_HISTEQ_ROW_GROUP;
+
+#pragma omp parallel num_threads(threads)
+  {
+#pragma omp for
+    for (int i = 0; i < histeq->tiles_y * parts; i++)
+      count_part (self, i, parts);
+#pragma omp for
+    for (int row = 0; row < histeq->tiles_y; row++)
+      for (int column = 0; column < histeq->tiles_x; column++)
+        build_table (self, column, row, parts);
+    if (job->out) {
+#pragma omp single
+      enhance_histeq_map_prepare (self);
+#pragma omp for nowait
+      for (int top = 0; top < height; top += band)
+        enhance_histeq_map_rows (self, top, enhance_min (top + band, height));
+    }
+  }
+  if (job->report)
+    enhance_histeq_write_report (histeq);
+}
+
+const EnhanceCpuOperation ENHANCE_CPU_SYMBOL (enhance_histeq_cpu) = {
+  sizeof (EnhanceCpuHisteq),
+  histeq_open,
+  histeq_process,
+};

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Histogram equalisation on the CPU: what its three files share. */
+#pragma once
+
+#include "core/histeqmap.h"
+#include "cpu/rows.h"
+
+#define enhance_histeq_count ENHANCE_CPU_SYMBOL (enhance_histeq_count)
+#define enhance_histeq_map_prepare ENHANCE_CPU_SYMBOL (enhance_histeq_map_prepare)
+#define enhance_histeq_map_rows ENHANCE_CPU_SYMBOL (enhance_histeq_map_rows)
+
+/* Samples handled at a time, so that every intermediate stays in the first-level cache. */
+#define ENHANCE_HISTEQ_PIECE 2048
+/* Rows are mapped in multiples of this, which keeps luma with its chroma, in both fields. */
+#define ENHANCE_HISTEQ_ROW_GROUP 4
+
+typedef uint32_t EnhanceHistogram[ENHANCE_HISTEQ_BINS];
+
+typedef struct {
+  EnhanceHisteq histeq;
+  EnhanceHistogram *parts; /* per part of a tile row, per tile */
+  EnhanceHistogram *lanes; /* ENHANCE_HISTEQ_LANES per tile of a row, per thread */
+
+  /* Set by enhance_histeq_map_prepare(). */
+  uint16_t *weights;                             /* per column, towards the right-hand tile */
+  int cell_starts[ENHANCE_HISTEQ_MAX_TILES + 1]; /* each cell's first column, then the width */
+  uint8_t (*levels)[ENHANCE_HISTEQ_BINS];        /* per tile, its byte of the quads */
+} EnhanceCpuHisteq;
+
+/* Neighbouring samples are often equal, so they take turns over this many histograms. */
+#define ENHANCE_HISTEQ_LANES 4
+
+/* Counts rows @top to @bottom of the measured area into a histogram per tile. */
+void enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom,
+    EnhanceHistogram *lanes, EnhanceHistogram *histograms);
+
+/* After the tables are built. */
+void enhance_histeq_map_prepare (EnhanceCpuHisteq *self);
+void enhance_histeq_map_rows (const EnhanceCpuHisteq *self, int top, int bottom);
+
+/* Loads red, green and blue into @rgb, and their luma into @luma. */
+ENHANCE_INLINE void
+enhance_histeq_load_rgb (const EnhancePicture *picture, int x, int y, int count,
+    uint16_t rgb[3][ENHANCE_HISTEQ_PIECE], uint8_t *restrict luma)
+{
+  for (int c = 0; c < 3; c++)
+    enhance_row_load (&picture->planes[c], x, y, count, rgb[c]);
+  for (int i = 0; i < count; i++)
+    luma[i] = (uint8_t) enhance_rgb_luma (rgb[0][i], rgb[1][i], rgb[2][i]);
+}
+
+/* Returns the samples of an 8-bit plane side by side, in @spare if they do not lie so. */
+ENHANCE_INLINE const uint8_t *
+enhance_histeq_load_bytes (
+    const EnhancePlane *plane, int x, int y, int count, uint8_t *restrict spare)
+{
+  const uint8_t *from = enhance_plane_at (plane, x, y);
+
+  if (plane->step == 1)
+    return from;
+  for (ptrdiff_t i = 0; i < count; i++)
+    spare[i] = from[2 * i];
+  return spare;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Counts samples into the tiles' histograms. */
+#include "cpu/histeq.h"
+
+#include <string.h>
+
+static void
+count_bins (const uint8_t *bins, int count, EnhanceHistogram *restrict lanes)
+{
+  int i = 0;
+
+  for (; i + 8 <= count; i += 8)
+#pragma GCC unroll 8
+    for (int j = 0; j < 8; j++)
+      lanes[j % ENHANCE_HISTEQ_LANES][bins[i + j]]++;
+  for (; i < count; i++)
+    lanes[0][bins[i]]++;
+}
+
+/* Returns the bin of each sample, in @spare unless the picture itself has them. */
+static const uint8_t *
+load_bins (const EnhanceHisteq *histeq, int x, int y, int count, uint8_t *restrict spare)
+{
+  uint16_t samples[3][ENHANCE_HISTEQ_PIECE];
+
+  if (histeq->in.rgb) {
+    enhance_histeq_load_rgb (&histeq->in, x, y, count, samples, spare);
+    return spare;
+  }
+  if (!enhance_histeq_is_deep (histeq))
+    return enhance_histeq_load_bytes (&histeq->in.planes[0], x, y, count, spare);
+
+  EnhanceDeepMap map = enhance_histeq_deep_map (histeq);
+
+  enhance_row_load (&histeq->in.planes[0], x, y, count, samples[0]);
+  for (int i = 0; i < count; i++)
+    spare[i] = (uint8_t) enhance_deep_bin (&map, samples[0][i]);
+  return spare;
+}
+
+void
+enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom, EnhanceHistogram *lanes,
+    EnhanceHistogram *histograms)
+{
+  int right = histeq->area.x + histeq->area.width, tile_ends[ENHANCE_HISTEQ_MAX_TILES] = { 0 };
+  uint8_t spare[ENHANCE_HISTEQ_PIECE];
+
+  for (int column = 0; column < histeq->tiles_x; column++)
+    tile_ends[column] = enhance_histeq_tile (histeq, column + 1, 0).x;
+  memset (lanes, 0, sizeof *lanes * histeq->tiles_x * ENHANCE_HISTEQ_LANES);
+
+  for (int y = top; y < bottom; y++) {
+    ptrdiff_t column = 0;
+
+    for (int start = histeq->area.x; start < right; start += ENHANCE_HISTEQ_PIECE) {
+      int end = enhance_min (start + ENHANCE_HISTEQ_PIECE, right);
+      const uint8_t *bins = load_bins (histeq, start, y, end - start, spare);
+
+      for (int x = start; x < end;) {
+        int stop = enhance_min (tile_ends[column], end);
+
+        count_bins (bins + (x - start), stop - x, lanes + column * ENHANCE_HISTEQ_LANES);
+        column += stop == tile_ends[column];
+        x = stop;
+      }
+    }
+  }
+
+  for (int column = 0; column < histeq->tiles_x; column++)
+    for (int k = 0; k < ENHANCE_HISTEQ_BINS; k++) {
+      uint32_t count = 0;
+
+      for (int lane = 0; lane < ENHANCE_HISTEQ_LANES; lane++)
+        count += lanes[column * ENHANCE_HISTEQ_LANES + lane][k];
+      histograms[column][k] = count;
+    }
+}

@@ -1,0 +1,296 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Maps rows through the tables. Lookups have loops of their own, so that the rest vectorises. */
+#include "cpu/histeq.h"
+
+#include <string.h>
+
+#ifdef __AVX512VBMI__
+#include <immintrin.h>
+#endif
+
+#define PIECE ENHANCE_HISTEQ_PIECE
+
+void
+enhance_histeq_map_prepare (EnhanceCpuHisteq *self)
+{
+  const EnhanceHisteq *histeq = &self->histeq;
+  int width = histeq->in.planes[0].width, cell = 0;
+
+  for (int x = 0; x < width; x++) {
+    int place = enhance_histeq_column (histeq, x);
+
+    self->weights[x] = (uint16_t) (place & 255);
+    while (cell <= place >> 8)
+      self->cell_starts[cell++] = x;
+  }
+  while (cell <= histeq->tiles_x)
+    self->cell_starts[cell++] = width;
+
+  uint8_t *levels = self->levels[0];
+  const uint32_t *quads = histeq->tables;
+
+  for (int i = 0, n = histeq->tiles_x * histeq->tiles_y * ENHANCE_HISTEQ_BINS; i < n; i++)
+    levels[i] = (uint8_t) quads[i];
+}
+
+ENHANCE_INLINE void
+look_up (const uint8_t *levels, const uint8_t *restrict from, uint8_t *restrict to, int count)
+{
+#ifdef __AVX512VBMI__
+  __m512i quarters[4];
+
+  memcpy (quarters, levels, sizeof quarters);
+  for (int i = 0; i < count; i += 64) {
+    __mmask64 inside = _bzhi_u64 (~0ull, enhance_min (count - i, 64));
+    __m512i index = _mm512_maskz_loadu_epi8 (inside, from + i);
+
+    _mm512_mask_storeu_epi8 (to + i, inside,
+        _mm512_mask_blend_epi8 (_mm512_movepi8_mask (index),
+            _mm512_permutex2var_epi8 (quarters[0], index, quarters[1]),
+            _mm512_permutex2var_epi8 (quarters[2], index, quarters[3])));
+  }
+#else
+#pragma GCC unroll 8
+  for (int i = 0; i < count; i++)
+    to[i] = levels[from[i]];
+#endif
+}
+
+/* The columns of cell @column that lie in the piece of @count from @x, relative to it. */
+ENHANCE_INLINE bool
+cell_span (const EnhanceCpuHisteq *self, int column, int x, int count, int *first, int *end)
+{
+  *first = enhance_max (self->cell_starts[column] - x, 0);
+  *end = enhance_min (self->cell_starts[column + 1] - x, count);
+  return *first < *end;
+}
+
+/* Corner c of sample i goes to corners[c * CORNER_STRIDE + i * SAMPLE_STRIDE]. */
+#ifdef __AVX512VBMI__
+enum {
+  CORNER_STRIDE = PIECE,
+  SAMPLE_STRIDE = 1
+};
+
+ENHANCE_INLINE void
+look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
+    uint8_t *corners, int count)
+{
+  const EnhanceHisteq *histeq = &self->histeq;
+
+  for (ptrdiff_t corner = 0; corner < 4; corner++) {
+    int tile_x = enhance_min (column + (int) corner % 2, histeq->tiles_x - 1);
+    int tile_y = enhance_min (row + (int) corner / 2, histeq->tiles_y - 1);
+
+    look_up (self->levels[tile_y * histeq->tiles_x + tile_x], from,
+        corners + corner * CORNER_STRIDE, count);
+  }
+}
+#else
+enum {
+  CORNER_STRIDE = 1,
+  SAMPLE_STRIDE = 4
+};
+
+ENHANCE_INLINE void
+look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
+    uint8_t *corners, int count)
+{
+  const uint32_t *quads = enhance_histeq_table (&self->histeq, column, row);
+
+#pragma GCC unroll 8
+  for (ptrdiff_t i = 0; i < count; i++)
+    memcpy (corners + i * SAMPLE_STRIDE, &quads[from[i]], sizeof *quads);
+}
+#endif
+
+static void
+map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count, const uint8_t *restrict from,
+    uint8_t *restrict to)
+{
+  const EnhanceHisteq *histeq = &self->histeq;
+  const uint16_t *weights = self->weights + x;
+  int place = enhance_histeq_row (histeq, y), first, end;
+  _Alignas(64) uint8_t corners[4 * PIECE];
+
+  if (histeq->tiles_x * histeq->tiles_y == 1) {
+    look_up (self->levels[0], from, to, count);
+    return;
+  }
+  for (int column = 0; column < histeq->tiles_x; column++)
+    if (cell_span (self, column, x, count, &first, &end))
+      look_up_corners (self, column, place >> 8, from + first,
+          corners + (ptrdiff_t) first * SAMPLE_STRIDE, end - first);
+
+  for (ptrdiff_t i = 0; i < count; i++) {
+    const uint8_t *corner = corners + i * SAMPLE_STRIDE;
+    uint16_t right = weights[i], left = (uint16_t) (256 - right);
+    uint16_t upper = (uint16_t) (corner[0] * left + corner[CORNER_STRIDE] * right);
+    uint16_t lower = (uint16_t) (corner[(ptrdiff_t) 2 * CORNER_STRIDE] * left +
+        corner[(ptrdiff_t) 3 * CORNER_STRIDE] * right);
+
+    to[i] = (uint8_t) enhance_histeq_mix_down (upper, lower, place & 255);
+  }
+}
+
+static void
+map_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
+{
+  const EnhancePlane *out = &self->histeq.out.planes[0];
+  uint8_t spare[PIECE], results[PIECE], *to = enhance_plane_at (out, x, y);
+  const uint8_t *from = enhance_histeq_load_bytes (&self->histeq.in.planes[0], x, y, count, spare);
+
+  map_bytes (self, x, y, count, from, out->step == 1 ? to : results);
+  if (out->step != 1)
+    for (ptrdiff_t i = 0; i < count; i++)
+      to[2 * i] = results[i];
+}
+
+static void
+map_rgb (const EnhanceCpuHisteq *self, int x, int y, int count)
+{
+  const EnhanceColourMap map = enhance_histeq_colour_map (&self->histeq);
+  uint16_t rgb[3][PIECE];
+  uint8_t before[PIECE] = { 0 }, after[PIECE];
+
+  enhance_histeq_load_rgb (&self->histeq.in, x, y, count, rgb, before);
+  map_bytes (self, x, y, count, before, after);
+  for (int i = 0; i < count; i++) {
+    int red = rgb[0][i], green = rgb[1][i], blue = rgb[2][i];
+
+    enhance_map_rgb (&map, before[i], after[i], &red, &green, &blue);
+    rgb[0][i] = (uint16_t) red;
+    rgb[1][i] = (uint16_t) green;
+    rgb[2][i] = (uint16_t) blue;
+  }
+  for (int c = 0; c < 3; c++)
+    enhance_row_store (&self->histeq.out.planes[c], x, y, count, rgb[c]);
+}
+
+/* Both sides of a cell at one height: for each knot, the left curve and then the right. One load
+ * then fetches all that a sample needs. */
+static void
+blend_cell_down (const EnhanceHisteq *histeq, int column, int place, int16_t (*restrict sides)[2])
+{
+  int right = enhance_min (column + 1, histeq->tiles_x - 1);
+  int upper = place >> 8, lower = enhance_min (upper + 1, histeq->tiles_y - 1);
+  const uint32_t *a = enhance_histeq_table (histeq, column, upper);
+  const uint32_t *b = enhance_histeq_table (histeq, right, upper);
+  const uint32_t *c = enhance_histeq_table (histeq, column, lower);
+  const uint32_t *d = enhance_histeq_table (histeq, right, lower);
+
+  for (int k = 0; k < ENHANCE_HISTEQ_BINS; k++) {
+    sides[k][0] = (int16_t) enhance_blend ((int16_t) a[k], (int16_t) c[k], place & 255);
+    sides[k][1] = (int16_t) enhance_blend ((int16_t) b[k], (int16_t) d[k], place & 255);
+  }
+}
+
+static void
+map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
+{
+  const EnhanceHisteq *histeq = &self->histeq;
+  const EnhanceDeepMap map = enhance_histeq_deep_map (histeq);
+  const uint16_t *weights = self->weights + x;
+  _Alignas(64) uint16_t samples[PIECE], places[PIECE];
+  _Alignas(64) int16_t sides[ENHANCE_HISTEQ_BINS + 1][2] = { 0 }, near[PIECE][4];
+  int first, end;
+
+  enhance_row_load (&histeq->in.planes[0], x, y, count, samples);
+  for (int i = 0; i < count; i++)
+    places[i] = (uint16_t) enhance_deep_place (&map, samples[i]);
+  for (int column = 0; column < histeq->tiles_x; column++) {
+    if (!cell_span (self, column, x, count, &first, &end))
+      continue;
+    blend_cell_down (histeq, column, enhance_histeq_row (histeq, y), sides);
+#pragma GCC unroll 8
+    for (int i = first; i < end; i++)
+      memcpy (near[i], sides + (places[i] >> 8), sizeof near[i]);
+  }
+  for (int i = 0; i < count; i++)
+    places[i] = (uint16_t) enhance_blend (enhance_blend (near[i][0], near[i][1], weights[i]),
+        enhance_blend (near[i][2], near[i][3], weights[i]), places[i] & 255);
+  for (int i = 0; i < count; i++)
+    samples[i] = (uint16_t) enhance_deep_result (&map, samples[i], places[i]);
+  enhance_row_store (&histeq->out.planes[0], x, y, count, samples);
+}
+
+/* For each of @count chroma samples from (@x, @y), the sum of four luma samples there. */
+static void
+sum_luma (const EnhancePicture *picture, int x, int y, int count, int *restrict sums)
+{
+  const EnhancePlane *luma = &picture->planes[0];
+  int sub_x = picture->sub_x, rows[2];
+  int width = enhance_min (count << sub_x, luma->width - (x << sub_x));
+  uint16_t samples[2][2 * PIECE + 1];
+
+  enhance_luma_rows (picture, y, rows);
+  const uint16_t *upper = samples[0], *lower = samples[rows[1] != rows[0]];
+
+  for (int i = 0; i <= (rows[1] != rows[0]); i++) {
+    enhance_row_load (luma, x << sub_x, rows[i], width, samples[i]);
+    samples[i][width] = samples[i][width - 1];
+  }
+  if (sub_x)
+    for (ptrdiff_t i = 0; i < count; i++)
+      sums[i] = upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1];
+  else
+    for (int i = 0; i < count; i++)
+      sums[i] = 2 * (upper[i] + lower[i]);
+}
+
+static void
+map_chroma (const EnhanceCpuHisteq *self, int x, int y, int count)
+{
+  const EnhancePicture *in = &self->histeq.in, *out = &self->histeq.out;
+  const EnhanceColourMap map = enhance_histeq_colour_map (&self->histeq);
+  int before[PIECE], after[PIECE];
+  uint16_t chroma[2][PIECE];
+
+  sum_luma (in, x, y, count, before);
+  sum_luma (out, x, y, count, after);
+  for (int c = 0; c < 2; c++)
+    enhance_row_load (&in->planes[1 + c], x, y, count, chroma[c]);
+  for (int i = 0; i < count; i++) {
+    int cb = chroma[0][i], cr = chroma[1][i];
+
+    enhance_map_chroma (&map, before[i], after[i], &cb, &cr);
+    chroma[0][i] = (uint16_t) cb;
+    chroma[1][i] = (uint16_t) cr;
+  }
+  for (int c = 0; c < 2; c++)
+    enhance_row_store (&out->planes[1 + c], x, y, count, chroma[c]);
+}
+
+typedef void (*MapPiece) (const EnhanceCpuHisteq *self, int x, int y, int count);
+
+static void
+map_pieces (const EnhanceCpuHisteq *self, MapPiece map_piece, int width, int top, int bottom)
+{
+  for (int y = top; y < bottom; y++)
+    for (int x = 0; x < width; x += PIECE)
+      map_piece (self, x, y, enhance_min (width - x, PIECE));
+}
+
+void
+enhance_histeq_map_rows (const EnhanceCpuHisteq *self, int top, int bottom)
+{
+  const EnhancePicture *in = &self->histeq.in, *out = &self->histeq.out;
+  MapPiece map_first = map_luma;
+
+  if (in->rgb)
+    map_first = map_rgb;
+  else if (enhance_histeq_is_deep (&self->histeq))
+    map_first = map_deep_luma;
+
+  for (int y = top; y < bottom; y += ENHANCE_HISTEQ_ROW_GROUP) {
+    int end = enhance_min (y + ENHANCE_HISTEQ_ROW_GROUP, bottom);
+
+    map_pieces (self, map_first, in->planes[0].width, y, end);
+    if (in->colours == 3 && !in->rgb)
+      map_pieces (self, map_chroma, in->planes[1].width, y >> in->sub_y,
+          enhance_div_up (end, 1 << in->sub_y));
+    for (int row = y; row < end && in->planes[ENHANCE_ALPHA].width; row++)
+      enhance_row_copy (&in->planes[ENHANCE_ALPHA], &out->planes[ENHANCE_ALPHA], row);
+  }
+}

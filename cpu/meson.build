@@ -1,0 +1,38 @@
+# Compiled once per instruction set; cpu/level.c chooses at run time.
+cpu_operations = files(
+  'histeq.c',
+  'histeqcount.c',
+  'histeqmap.c',
+  'rows.c',
+)
+
+cpu_levels = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  avx2 = ['-mavx2', '-mbmi2', '-mfma']
+  cpu_levels += {
+    'avx2': avx2,
+    'avx512': avx2 + ['-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi',
+      '-mprefer-vector-width=512'],
+  }
+endif
+
+openmp_dep = dependency('openmp')
+cpu_builds = []
+foreach level, flags : cpu_levels
+  cpu_builds += static_library('enhance-' + level, cpu_operations,
+    c_args: flags + ['-DENHANCE_CPU_LEVEL=' + level],
+    include_directories: root_include,
+    implicit_include_directories: false,
+    dependencies: openmp_dep,
+    gnu_symbol_visibility: 'hidden',
+  )
+endforeach
+
+cpu_dep = declare_dependency(
+  link_with: cpu_builds + static_library('enhance-cpu', 'level.c', 'runner.c',
+    include_directories: root_include,
+    dependencies: openmp_dep,
+    gnu_symbol_visibility: 'hidden',
+  ),
+  dependencies: [core_dep, openmp_dep],
+)

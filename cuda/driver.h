@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The NVIDIA driver, opened at run time so that the plugin loads without it. */
+#pragma once
+
+#include <cuda.h>
+#include <glib.h>
+
+#define ENHANCE_CUDA_FUNCTIONS(X) \
+  X (cuCtxGetDevice)              \
+  X (cuCtxPopCurrent)             \
+  X (cuCtxPushCurrent)            \
+  X (cuDeviceGet)                 \
+  X (cuDeviceGetAttribute)        \
+  X (cuDeviceGetCount)            \
+  X (cuDeviceGetName)             \
+  X (cuDevicePrimaryCtxRelease)   \
+  X (cuDevicePrimaryCtxRetain)    \
+  X (cuEventCreate)               \
+  X (cuEventDestroy)              \
+  X (cuEventRecord)               \
+  X (cuEventSynchronize)          \
+  X (cuGetErrorString)            \
+  X (cuInit)                      \
+  X (cuLaunchKernel)              \
+  X (cuMemAlloc)                  \
+  X (cuMemFree)                   \
+  X (cuMemFreeHost)               \
+  X (cuMemHostAlloc)              \
+  X (cuMemcpy2DAsync)             \
+  X (cuMemcpyAsync)               \
+  X (cuMemsetD8Async)             \
+  X (cuModuleGetFunction)         \
+  X (cuModuleLoadData)            \
+  X (cuModuleUnload)              \
+  X (cuPointerGetAttributes)      \
+  X (cuStreamCreate)              \
+  X (cuStreamDestroy)             \
+  X (cuStreamSynchronize)         \
+  X (cuStreamWaitEvent)
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member */
+#define ENHANCE_CUDA_MEMBER(name) __typeof__ (name) *name;
+typedef struct {
+  ENHANCE_CUDA_FUNCTIONS (ENHANCE_CUDA_MEMBER)
+} EnhanceCudaDriver;
+
+/* Usable once enhance_cuda_find_device() has succeeded. */
+extern EnhanceCudaDriver enhance_cuda;
+
+/* Codes are CUresults. */
+#define ENHANCE_CUDA_ERROR (g_quark_from_static_string ("enhance-cuda-error"))
+
+/* Loads the driver. The error says whether it or the device is missing. */
+gboolean enhance_cuda_find_device (int device_id, GError **error);
+
+/* Calls a driver function unless *@error is set, and tells whether *@error is still unset. So a
+ * sequence of calls needs one check, at its end. @error must not be NULL. */
+#define ENHANCE_CUDA_CALL(error, function, ...) \
+  (!*(error) && enhance_cuda_check (enhance_cuda.function (__VA_ARGS__), #function, error))
+
+gboolean enhance_cuda_check (CUresult result, const char *function, GError **error);

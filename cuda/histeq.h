@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* What the histeq launcher and its kernels share. */
+#pragma once
+
+#include "core/histeq.h"
+
+#define ENHANCE_HISTEQ_TEAM 1024 /* threads that survey or count */
+
+/* A thread maps a run of samples in each of a few rows. A warp is compact, to meet few tables. */
+#define ENHANCE_HISTEQ_RUN 16
+#define ENHANCE_HISTEQ_SHORT_RUN 8 /* where a sample needs more registers */
+#define ENHANCE_HISTEQ_MAP_ROWS 2
+#define ENHANCE_HISTEQ_MAP_THREADS_X 8
+#define ENHANCE_HISTEQ_MAP_THREADS_Y 16
+
+typedef struct {
+  EnhanceHisteq histeq;
+  /* Per tile, and zero between frames: what its blocks have counted, and how many have finished. */
+  uint32_t *counts, *finished;
+} EnhanceCudaHisteq;

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* A back end moves frames and runs operations. */
+#pragma once
+
+#include "gstenhancefilter.h"
+
+typedef enum {
+  GST_ENHANCE_BACKEND_NONE = 0,
+  GST_ENHANCE_BACKEND_CPU = 1 << 0,
+  GST_ENHANCE_BACKEND_CUDA = 1 << 1,
+  GST_ENHANCE_BACKEND_AUTO = GST_ENHANCE_BACKEND_CPU | GST_ENHANCE_BACKEND_CUDA,
+} GstEnhanceBackendKind;
+
+/* The properties that are not the filter's. */
+typedef struct {
+  int device_id;
+  int frames_in_flight;
+  int threads;
+  bool post_messages;
+} GstEnhanceOptions;
+
+/* Frames copied since the back end opened. Atomic. */
+typedef struct {
+  int staged, uploaded, downloaded;
+} GstEnhanceTransfers;
+
+/* One job on its way through an element. It owns its buffers and the job's report. */
+typedef struct {
+  GstBuffer *in, *out; /* as in the job, either may be NULL; a back end may release @in early */
+  EnhanceJob job;      /* the back end adds the pictures */
+  gpointer ticket;     /* the back end's, from submit() to finish() */
+
+  GstBuffer *bypass; /* is pushed in place of @out */
+  GstClockTime timestamp, duration;
+} GstEnhanceFrame;
+
+typedef struct GstEnhanceBackend GstEnhanceBackend;
+
+/* Unless noted, these are called on the streaming thread, and with *@error unset. */
+struct GstEnhanceBackend {
+  GstEnhanceBackendKind kind;
+  GstContext *context; /* optional: for neighbours that ask */
+
+  /* Opens the operation. No frame is in flight. @plan stays valid until the next call. */
+  gboolean (*configure) (GstEnhanceBackend *backend, const GstEnhancePlan *plan, GError **error);
+
+  /* Optional: returns a pool whose memory suits the back end, which may be @offered. */
+  GstBufferPool *(*get_pool) (GstEnhanceBackend *backend, GstCaps *caps, GstBufferPool *offered);
+
+  gboolean (*submit) (GstEnhanceBackend *backend, GstEnhanceFrame *frame,
+      const GstEnhanceOptions *options, GError **error);
+
+  /* Waits for a submitted frame, on the output thread. NULL if submit() does all the work. */
+  gboolean (*finish) (GstEnhanceBackend *backend, GstEnhanceFrame *frame, GError **error);
+
+  void (*free) (GstEnhanceBackend *backend);
+};
+
+GstEnhanceBackend *gst_enhance_cpu_backend_new (GstElement *element);
+
+/* @device_id -1 takes the neighbours' device, or else the first. */
+GstEnhanceBackend *gst_enhance_cuda_backend_new (
+    GstElement *element, int device_id, GstEnhanceTransfers *transfers, GError **error);
+
+GST_DEBUG_CATEGORY_EXTERN (gst_enhance_debug);
+#define GST_CAT_DEFAULT gst_enhance_debug

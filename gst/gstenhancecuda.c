@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The CUDA back end: enqueues each frame's upload, kernels and download on three streams, ordered
+ * by events, so that one frame uploads while the one before computes and a third downloads. */
+#include "gstenhancebackend.h"
+
+#include "cuda/queue.h"
+#include "gstenhancedevice.h"
+#include "gstenhancepinnedpool.h"
+#include "gstenhancetransfer.h"
+
+#include <string.h>
+
+/* What one frame in flight needs. Each part is allocated when a frame first needs it. */
+typedef struct {
+  GstEnhanceDeviceMapping in, out;
+  guint8 *device_in, *device_out; /* belong to the queue */
+  EnhancePinned *staging, *report;
+  CUevent handover, done;
+} Slot;
+
+typedef struct {
+  GstEnhanceBackend parent;
+  GstEnhanceDevice device;
+  GstEnhanceTransfers *transfers;
+  GstTaskPool *helpers;
+  CUstream upload, download;
+
+  const GstEnhancePlan *plan;
+  EnhanceCudaQueue *queue;
+  GAsyncQueue *free_slots;
+} CudaBackend;
+
+static void
+slot_free (Slot *slot)
+{
+  g_clear_pointer (&slot->staging, enhance_pinned_free);
+  g_clear_pointer (&slot->report, enhance_pinned_free);
+  g_clear_pointer (&slot->handover, enhance_cuda.cuEventDestroy);
+  g_clear_pointer (&slot->done, enhance_cuda.cuEventDestroy);
+  g_free (slot);
+}
+
+static Slot *
+take_slot (CudaBackend *self, GError **error)
+{
+  Slot *slot = g_async_queue_try_pop (self->free_slots);
+
+  if (slot)
+    return slot;
+  slot = g_new0 (Slot, 1);
+  if (!ENHANCE_CUDA_CALL (error, cuEventCreate, &slot->handover, CU_EVENT_DISABLE_TIMING) ||
+      !ENHANCE_CUDA_CALL (
+          error, cuEventCreate, &slot->done, CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC))
+    g_clear_pointer (&slot, slot_free);
+  return slot;
+}
+
+static void
+return_slot (CudaBackend *self, Slot *slot)
+{
+  gst_enhance_device_unmap (&slot->in);
+  gst_enhance_device_unmap (&slot->out);
+  g_async_queue_push (self->free_slots, slot);
+}
+
+/* Makes later work on @next wait for the work now on @previous, which may be NULL. */
+static gboolean
+hand_over (Slot *slot, CUstream previous, CUstream next, GError **error)
+{
+  return !previous ||
+      (ENHANCE_CUDA_CALL (error, cuEventRecord, slot->handover, previous) &&
+          ENHANCE_CUDA_CALL (error, cuStreamWaitEvent, next, slot->handover, 0));
+}
+
+static gboolean
+kernels_can_use (const GstEnhanceDeviceMapping *mapped, const GstEnhanceFormat *format)
+{
+  return mapped->place == GST_ENHANCE_ON_DEVICE &&
+      gst_enhance_blocks_are_aligned (format, &mapped->mapping.blocks);
+}
+
+static gboolean
+ensure_device_frame (
+    CudaBackend *self, guint8 **memory, const GstEnhanceFormat *format, GError **error)
+{
+  if (!*memory)
+    *memory = enhance_cuda_queue_alloc (self->queue, gst_enhance_device_size (format), error);
+  return *memory != NULL;
+}
+
+static gboolean
+upload_pageable (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **error)
+{
+  const GstEnhanceFormat *format = &self->plan->in;
+
+  if (!slot->staging)
+    slot->staging = enhance_pinned_new (self->device.cuda, gst_enhance_device_size (format), error);
+
+  GstEnhanceStagedUpload upload = { format, &slot->in.mapping.blocks, slot->staging,
+    slot->device_in, self->upload };
+
+  if (!slot->staging || !gst_enhance_upload_staged (&upload, self->helpers, error))
+    return FALSE;
+  g_atomic_int_inc (&self->transfers->staged);
+  /* A camera has few buffers, and wants this one back. */
+  gst_enhance_device_unmap (&slot->in);
+  gst_clear_buffer (&frame->in);
+  return TRUE;
+}
+
+/* Brings the input within the kernels' reach, and says where it is. */
+static gboolean
+provide_input (
+    CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GstEnhanceBlocks *blocks, GError **error)
+{
+  const GstEnhanceFormat *format = &self->plan->in;
+  const GstEnhanceBlocks *source = &slot->in.mapping.blocks;
+  CUstream compute = enhance_cuda_queue_stream (self->queue);
+
+  if (!gst_enhance_device_map (&self->device, &slot->in, format, frame->in, GST_MAP_READ, error))
+    return FALSE;
+  if (kernels_can_use (&slot->in, format)) {
+    *blocks = *source;
+    return hand_over (slot, slot->in.busy_on, compute, error);
+  }
+
+  if (!ensure_device_frame (self, &slot->device_in, format, error))
+    return FALSE;
+  *blocks = gst_enhance_device_blocks (format, slot->device_in);
+  if (slot->in.place == GST_ENHANCE_ON_HOST)
+    g_atomic_int_inc (&self->transfers->uploaded);
+  if (slot->in.place == GST_ENHANCE_ON_HOST && !gst_enhance_blocks_are_pinned (format, source))
+    upload_pageable (self, slot, frame, error);
+  else if (hand_over (slot, slot->in.busy_on, self->upload, error))
+    gst_enhance_copy (format, source, blocks, self->upload, error);
+  return hand_over (slot, self->upload, compute, error);
+}
+
+/* Says where the kernels write. */
+static gboolean
+provide_output (
+    CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GstEnhanceBlocks *blocks, GError **error)
+{
+  const GstEnhanceFormat *format = &self->plan->out;
+
+  /* The last reader of a pooled buffer may still be at work on its stream. */
+  if (!gst_enhance_device_map (
+          &self->device, &slot->out, format, frame->out, GST_MAP_WRITE, error) ||
+      !hand_over (slot, slot->out.busy_on, enhance_cuda_queue_stream (self->queue), error))
+    return FALSE;
+  if (kernels_can_use (&slot->out, format))
+    *blocks = slot->out.mapping.blocks;
+  else if (ensure_device_frame (self, &slot->device_out, format, error))
+    *blocks = gst_enhance_device_blocks (format, slot->device_out);
+  return !*error;
+}
+
+static gboolean
+enqueue_frame (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **error)
+{
+  const GstEnhancePlan *plan = self->plan;
+  CUstream last = enhance_cuda_queue_stream (self->queue);
+  GstEnhanceBlocks in_blocks, out_blocks;
+  EnhancePicture in, out;
+  EnhanceJob job = frame->job;
+
+  if (frame->in) {
+    if (!provide_input (self, slot, frame, &in_blocks, error))
+      return FALSE;
+    in = gst_enhance_format_picture (&plan->in, &in_blocks);
+    job.in = &in;
+  }
+  if (frame->out) {
+    if (!provide_output (self, slot, frame, &out_blocks, error))
+      return FALSE;
+    out = gst_enhance_format_picture (&plan->out, &out_blocks);
+    job.out = &out;
+  }
+  if (job.report) {
+    if (!slot->report)
+      slot->report = enhance_pinned_new (self->device.cuda, plan->operation->report_size, error);
+    job.report = slot->report ? slot->report->data : NULL;
+  }
+
+  enhance_cuda_queue_process (self->queue, &job, error);
+
+  if (frame->out && !kernels_can_use (&slot->out, &plan->out)) {
+    hand_over (slot, last, self->download, error);
+    gst_enhance_copy (&plan->out, &out_blocks, &slot->out.mapping.blocks, self->download, error);
+    g_atomic_int_inc (&self->transfers->downloaded);
+    last = self->download;
+  }
+  return ENHANCE_CUDA_CALL (error, cuEventRecord, slot->done, last);
+}
+
+/* After a failure, so that no buffer is released while the device still uses it. */
+static void
+wait_for_streams (CudaBackend *self)
+{
+  enhance_cuda.cuStreamSynchronize (self->upload);
+  enhance_cuda.cuStreamSynchronize (enhance_cuda_queue_stream (self->queue));
+  enhance_cuda.cuStreamSynchronize (self->download);
+}
+
+static gboolean
+cuda_submit (GstEnhanceBackend *backend, GstEnhanceFrame *frame, const GstEnhanceOptions *options,
+    GError **error)
+{
+  CudaBackend *self = (CudaBackend *) backend;
+
+  if (!enhance_cuda_context_push (self->device.cuda, error))
+    return FALSE;
+  Slot *slot = take_slot (self, error);
+
+  if (slot && enqueue_frame (self, slot, frame, error)) {
+    frame->ticket = slot;
+  } else if (slot) {
+    wait_for_streams (self);
+    return_slot (self, slot);
+  }
+  enhance_cuda_context_pop ();
+  return !*error;
+}
+
+static gboolean
+cuda_finish (GstEnhanceBackend *backend, GstEnhanceFrame *frame, GError **error)
+{
+  CudaBackend *self = (CudaBackend *) backend;
+  Slot *slot = frame->ticket;
+
+  if (!ENHANCE_CUDA_CALL (error, cuEventSynchronize, slot->done))
+    wait_for_streams (self);
+  else if (frame->job.report)
+    memcpy (frame->job.report, slot->report->data, self->plan->operation->report_size);
+  return_slot (self, slot);
+  return !*error;
+}
+
+static void
+close_operation (CudaBackend *self)
+{
+  Slot *slot;
+
+  g_clear_pointer (&self->queue, enhance_cuda_queue_free);
+  while ((slot = g_async_queue_try_pop (self->free_slots)))
+    slot_free (slot);
+}
+
+static gboolean
+cuda_configure (GstEnhanceBackend *backend, const GstEnhancePlan *plan, GError **error)
+{
+  CudaBackend *self = (CudaBackend *) backend;
+  EnhanceSetup setup = { plan->in.picture, plan->out.picture, plan->settings, NULL };
+
+  if (!enhance_cuda_context_push (self->device.cuda, error))
+    return FALSE;
+  close_operation (self);
+  self->plan = plan;
+  self->queue = enhance_cuda_queue_new (self->device.cuda, plan->operation->cuda, setup, error);
+  enhance_cuda_context_pop ();
+  return self->queue != NULL;
+}
+
+static GstBufferPool *
+cuda_get_pool (GstEnhanceBackend *backend, GstCaps *caps, GstBufferPool *offered)
+{
+  CudaBackend *self = (CudaBackend *) backend;
+
+  if (gst_enhance_caps_are_on_device (caps))
+    return gst_enhance_device_get_pool (&self->device, offered);
+  return gst_enhance_pinned_pool_new (self->device.cuda, gst_enhance_caps_are_video (caps));
+}
+
+static void
+cuda_free (GstEnhanceBackend *backend)
+{
+  CudaBackend *self = (CudaBackend *) backend;
+  g_autoptr (GError) ignored = NULL;
+  gboolean pushed = enhance_cuda_context_push (self->device.cuda, &ignored);
+
+  close_operation (self);
+  g_clear_pointer (&self->upload, enhance_cuda.cuStreamDestroy);
+  g_clear_pointer (&self->download, enhance_cuda.cuStreamDestroy);
+  if (pushed)
+    enhance_cuda_context_pop ();
+  gst_task_pool_cleanup (self->helpers);
+  gst_object_unref (self->helpers);
+  g_async_queue_unref (self->free_slots);
+  enhance_cuda_context_unref (self->device.cuda);
+  g_clear_pointer (&self->device.shared, gst_context_unref);
+  g_free (self);
+}
+
+static gboolean
+create_streams (CudaBackend *self, GstElement *element, GError **error)
+{
+  char name[128];
+  CUdevice device;
+
+  if (!enhance_cuda_context_push (self->device.cuda, error))
+    return FALSE;
+  if (ENHANCE_CUDA_CALL (error, cuStreamCreate, &self->upload, CU_STREAM_NON_BLOCKING) &&
+      ENHANCE_CUDA_CALL (error, cuStreamCreate, &self->download, CU_STREAM_NON_BLOCKING) &&
+      ENHANCE_CUDA_CALL (error, cuCtxGetDevice, &device) &&
+      ENHANCE_CUDA_CALL (error, cuDeviceGetName, name, sizeof name, device))
+    GST_INFO_OBJECT (element, "back end: cuda (device %d, %s)", device, name);
+  enhance_cuda_context_pop ();
+  return !*error;
+}
+
+GstEnhanceBackend *
+gst_enhance_cuda_backend_new (
+    GstElement *element, int device_id, GstEnhanceTransfers *transfers, GError **error)
+{
+  GstEnhanceDevice device = { 0 };
+
+  if (!gst_enhance_device_open (&device, element, device_id, error))
+    return NULL;
+
+  CudaBackend *self = g_new0 (CudaBackend, 1);
+
+  self->parent = (GstEnhanceBackend){
+    .kind = GST_ENHANCE_BACKEND_CUDA,
+    .context = device.shared,
+    .configure = cuda_configure,
+    .get_pool = cuda_get_pool,
+    .submit = cuda_submit,
+    .finish = cuda_finish,
+    .free = cuda_free,
+  };
+  self->device = device;
+  self->transfers = transfers;
+  self->helpers = gst_enhance_staging_helpers_new ();
+  self->free_slots = g_async_queue_new ();
+  if (create_streams (self, element, error))
+    return &self->parent;
+  cuda_free (&self->parent);
+  return NULL;
+}

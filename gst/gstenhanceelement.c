@@ -1,0 +1,390 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstenhanceelement.h"
+
+#include "cpu/operation.h"
+
+#include <string.h>
+
+/* Upload, kernels and download, and one more to cover the wake-up of the threads. */
+#define DEFAULT_FRAMES_IN_FLIGHT 4
+
+enum {
+  PROP_BACKEND = 1,
+  PROP_TRANSFERS,
+  PROP_FIRST_OF_TABLE,
+};
+
+static const GstEnhanceProperty cuda_properties[] = {
+  { "cuda-device-id", "CUDA device", "The GPU to use (-1: that of the neighbours, or the first)",
+      GST_ENHANCE_INT, offsetof (GstEnhanceOptions, device_id), .initial = -1, .min = -1,
+      .max = G_MAXINT, .takes_effect = GST_ENHANCE_NEXT_START },
+  { "frames-in-flight", "Frames in flight",
+      "Frames that may be uploading, computing or downloading at once (1: no overlap). A frame "
+      "never waits for a later one",
+      GST_ENHANCE_INT, offsetof (GstEnhanceOptions, frames_in_flight),
+      .initial = DEFAULT_FRAMES_IN_FLIGHT, .min = 1, .max = 32 },
+  { NULL },
+};
+
+static const GstEnhanceProperty cpu_properties[] = {
+  { "n-threads", "Threads", "CPU threads per frame (0: by the frame's size and the idle cores)",
+      GST_ENHANCE_INT, offsetof (GstEnhanceOptions, threads), .max = ENHANCE_MAX_THREADS },
+  { NULL },
+};
+
+static const GstEnhanceProperty report_properties[] = {
+  { "post-messages", "Post messages", "Post each frame's measurements as an element message",
+      GST_ENHANCE_BOOL, offsetof (GstEnhanceOptions, post_messages) },
+  { NULL },
+};
+
+static void preset_init (GstPresetInterface *preset);
+
+G_DEFINE_ABSTRACT_TYPE_WITH_CODE (GstEnhanceElement, gst_enhance_element, GST_TYPE_BASE_TRANSFORM,
+    G_IMPLEMENT_INTERFACE (GST_TYPE_PRESET, preset_init))
+
+void
+gst_enhance_element_fail (GstEnhanceElement *self, const GError *error)
+{
+  gboolean from_gstreamer = error->domain == GST_STREAM_ERROR ||
+      error->domain == GST_LIBRARY_ERROR || error->domain == GST_RESOURCE_ERROR;
+  char *text = g_strdup_printf ("%s: %s.", GST_OBJECT_NAME (self), error->message);
+
+  gst_element_message_full (GST_ELEMENT (self), GST_MESSAGE_ERROR,
+      from_gstreamer ? error->domain : GST_RESOURCE_ERROR,
+      from_gstreamer ? error->code : GST_RESOURCE_ERROR_FAILED, text, NULL, __FILE__, GST_FUNCTION,
+      __LINE__);
+}
+
+/* Needs the object lock. */
+static gboolean
+store_value (GstEnhanceElement *self, guint index, const GValue *value, GError **error)
+{
+  GstEnhanceElementClass *klass = GST_ENHANCE_ELEMENT_GET_CLASS (self);
+  gpointer target = index < klass->n_filter_properties ? self->settings : &self->options;
+
+  if (!gst_enhance_property_store (klass->properties->pdata[index], value, target, error))
+    return FALSE;
+  g_value_copy (value, &self->values[index]);
+  return TRUE;
+}
+
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (object);
+  guint index = id - PROP_FIRST_OF_TABLE;
+  const GstEnhanceProperty *property =
+      GST_ENHANCE_ELEMENT_GET_CLASS (self)->properties->pdata[index];
+  g_autoptr (GError) error = NULL;
+
+  GST_OBJECT_LOCK (self);
+  gboolean changed = g_param_values_cmp (pspec, value, &self->values[index]) != 0;
+  gboolean replan = store_value (self, index, value, &error) && changed &&
+      property->takes_effect == GST_ENHANCE_RENEGOTIATION;
+
+  self->plan_is_stale |= replan;
+  g_clear_error (&self->bad_values[index]);
+  /* Before the start there may be no bus to complain on. */
+  if (self->backend_kind == GST_ENHANCE_BACKEND_NONE)
+    self->bad_values[index] = g_steal_pointer (&error);
+  GST_OBJECT_UNLOCK (self);
+
+  if (error)
+    GST_ELEMENT_WARNING (
+        self, LIBRARY, SETTINGS, ("%s. The old value stays.", error->message), (NULL));
+  if (replan)
+    gst_base_transform_reconfigure_src (GST_BASE_TRANSFORM (self));
+  if (changed && property == &cuda_properties[1])
+    gst_element_post_message (GST_ELEMENT (self), gst_message_new_latency (GST_OBJECT (self)));
+}
+
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (object);
+  GstEnhanceTransfers *transfers = &self->transfers;
+
+  GST_OBJECT_LOCK (self);
+  if (id == PROP_BACKEND)
+    g_value_set_enum (value, self->backend_kind);
+  else if (id == PROP_TRANSFERS)
+    g_value_take_boxed (value,
+        gst_structure_new ("transfers", "staged", G_TYPE_UINT,
+            g_atomic_int_get (&transfers->staged), "uploaded", G_TYPE_UINT,
+            g_atomic_int_get (&transfers->uploaded), "downloaded", G_TYPE_UINT,
+            g_atomic_int_get (&transfers->downloaded), NULL));
+  else
+    g_value_copy (&self->values[id - PROP_FIRST_OF_TABLE], value);
+  GST_OBJECT_UNLOCK (self);
+}
+
+/* A preset is a look: it says nothing of devices, threads or messages. */
+static gchar **
+get_preset_property_names (GstPreset *preset)
+{
+  GstEnhanceElementClass *klass = GST_ENHANCE_ELEMENT_GET_CLASS (preset);
+  gchar **names = g_new0 (gchar *, klass->n_filter_properties + 1);
+
+  for (guint i = 0; i < klass->n_filter_properties; i++)
+    names[i] = g_strdup (klass->filter->properties[i].name);
+  return names;
+}
+
+static void
+preset_init (GstPresetInterface *preset)
+{
+  preset->get_property_names = get_preset_property_names;
+}
+
+static GstEnhanceBackend *
+open_backend (GstEnhanceElement *self, int device_id)
+{
+  GstEnhanceElementClass *klass = GST_ENHANCE_ELEMENT_GET_CLASS (self);
+  const char *name = klass->filter->name;
+  g_autoptr (GError) error = NULL;
+
+  if (klass->backends & GST_ENHANCE_BACKEND_CUDA) {
+    GstEnhanceBackend *backend =
+        gst_enhance_cuda_backend_new (GST_ELEMENT (self), device_id, &self->transfers, &error);
+
+    if (backend)
+      return backend;
+    if (klass->backends == GST_ENHANCE_BACKEND_CUDA) {
+      GST_ELEMENT_ERROR (self, RESOURCE, NOT_FOUND,
+          ("cuda%s cannot start: %s. cpu%s does the same without a GPU.", name, error->message,
+              name),
+          (NULL));
+      return NULL;
+    }
+    GST_INFO_OBJECT (self, "not using CUDA: %s", error->message);
+    if (device_id >= 0)
+      GST_ELEMENT_WARNING (
+          self, RESOURCE, NOT_FOUND, ("auto%s runs on the CPU: %s.", name, error->message), (NULL));
+  }
+  return gst_enhance_cpu_backend_new (GST_ELEMENT (self));
+}
+
+static void
+publish_backend (GstEnhanceElement *self, GstEnhanceBackend *backend)
+{
+  self->backend = backend;
+  GST_OBJECT_LOCK (self);
+  self->backend_kind = backend ? backend->kind : GST_ENHANCE_BACKEND_NONE;
+  gst_context_replace (&self->context, backend ? backend->context : NULL);
+  GST_OBJECT_UNLOCK (self);
+  if (GST_ENHANCE_ELEMENT_GET_CLASS (self)->backends == GST_ENHANCE_BACKEND_AUTO)
+    g_object_notify (G_OBJECT (self), "backend");
+}
+
+static gboolean
+stop (GstBaseTransform *trans)
+{
+  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (trans);
+
+  if (self->backend) {
+    gst_enhance_stream_stop (self);
+    self->backend->free (self->backend);
+    publish_backend (self, NULL);
+  }
+  self->plan.operation = NULL;
+  return TRUE;
+}
+
+static gboolean
+start (GstBaseTransform *trans)
+{
+  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (trans);
+  g_autoptr (GError) error = NULL;
+
+  GST_OBJECT_LOCK (self);
+  int device_id = self->options.device_id;
+
+  for (guint i = 0; !error && i < GST_ENHANCE_ELEMENT_GET_CLASS (self)->properties->len; i++)
+    error = self->bad_values[i] ? g_error_copy (self->bad_values[i]) : NULL;
+  self->transfers = (GstEnhanceTransfers){ 0 };
+  GST_OBJECT_UNLOCK (self);
+  if (error) {
+    gst_enhance_element_fail (self, error);
+    return FALSE;
+  }
+
+  publish_backend (self, open_backend (self, device_id));
+  if (self->backend && gst_enhance_stream_start (self))
+    return TRUE;
+  stop (trans);
+  return FALSE;
+}
+
+static void
+finalize (GObject *object)
+{
+  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (object);
+
+  for (guint i = 0; i < GST_ENHANCE_ELEMENT_GET_CLASS (self)->properties->len; i++) {
+    g_value_unset (&self->values[i]);
+    g_clear_error (&self->bad_values[i]);
+  }
+  g_free (self->values);
+  g_free (self->bad_values);
+  g_free (self->settings);
+  g_free (self->frame_settings);
+  g_free (self->plan.settings);
+  G_OBJECT_CLASS (gst_enhance_element_parent_class)->finalize (object);
+}
+
+static void
+gst_enhance_element_class_init (GstEnhanceElementClass *klass)
+{
+  GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  trans_class->start = start;
+  trans_class->stop = stop;
+  gst_enhance_negotiation_install (trans_class);
+  gst_enhance_stream_install (trans_class);
+  gst_type_mark_as_plugin_api (gst_enhance_element_get_type (), 0);
+}
+
+static void
+gst_enhance_element_init (GstEnhanceElement *self)
+{
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (self);
+
+  gst_base_transform_set_qos_enabled (trans, TRUE);
+  gst_base_transform_set_gap_aware (trans, TRUE);
+  self->group_size = 1;
+}
+
+typedef struct {
+  GstEnhanceBackendKind backends;
+  const char *prefix, *type_prefix, *label, *classification;
+} Twin;
+
+typedef struct {
+  const GstEnhanceFilter *filter;
+  const Twin *twin;
+} ClassData;
+
+static void
+install_table (GstEnhanceElementClass *klass, const GstEnhanceProperty *table)
+{
+  for (; table->name; table++) {
+    g_object_class_install_property (G_OBJECT_CLASS (klass),
+        PROP_FIRST_OF_TABLE + klass->properties->len, gst_enhance_property_spec (table));
+    g_ptr_array_add (klass->properties, (gpointer) table);
+  }
+}
+
+static GType
+backend_enum_type (void)
+{
+  static const GEnumValue values[] = {
+    { GST_ENHANCE_BACKEND_NONE, "Not started", "none" },
+    { GST_ENHANCE_BACKEND_CPU, "The CPU", "cpu" },
+    { GST_ENHANCE_BACKEND_CUDA, "An NVIDIA GPU", "cuda" },
+    { 0 },
+  };
+
+  return gst_enhance_enum_type ("GstEnhanceBackend", values);
+}
+
+static void
+install_properties (GstEnhanceElementClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  klass->properties = g_ptr_array_new ();
+  install_table (klass, klass->filter->properties);
+  klass->n_filter_properties = klass->properties->len;
+  if (klass->filter->reports)
+    install_table (klass, report_properties);
+  if (klass->backends & GST_ENHANCE_BACKEND_CPU)
+    install_table (klass, cpu_properties);
+  if (klass->backends & GST_ENHANCE_BACKEND_CUDA) {
+    install_table (klass, cuda_properties);
+    g_object_class_install_property (object_class, PROP_TRANSFERS,
+        g_param_spec_boxed ("transfers", "Transfers",
+            "Frames since the start that were staged in pinned memory, uploaded and downloaded",
+            GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+  }
+  if (klass->backends == GST_ENHANCE_BACKEND_AUTO)
+    g_object_class_install_property (object_class, PROP_BACKEND,
+        g_param_spec_enum ("backend", "Back end", "Where the frames are processed",
+            backend_enum_type (), GST_ENHANCE_BACKEND_NONE,
+            G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+}
+
+static void
+twin_class_init (gpointer g_class, gpointer class_data)
+{
+  GstEnhanceElementClass *klass = g_class;
+  const ClassData *data = class_data;
+  g_autoptr (GstCaps) caps = gst_enhance_template_caps (data->filter, data->twin->backends);
+  g_autofree char *long_name =
+      g_strdup_printf ("%s (%s)", data->filter->long_name, data->twin->label);
+
+  klass->filter = data->filter;
+  klass->backends = data->twin->backends;
+  install_properties (klass);
+  gst_element_class_set_metadata (g_class, long_name, data->twin->classification,
+      data->filter->description, "The gst-enhance developers");
+  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template (
+      g_class, gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
+  gst_element_class_add_pad_template (
+      g_class, gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
+}
+
+static void
+twin_init (GTypeInstance *instance, gpointer g_class)
+{
+  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (instance);
+  GstEnhanceElementClass *klass = g_class;
+
+  self->settings = g_malloc0 (klass->filter->settings_size);
+  self->frame_settings = g_malloc0 (klass->filter->settings_size);
+  self->plan.settings = g_malloc0 (klass->filter->settings_size);
+  self->values = g_new0 (GValue, klass->properties->len);
+  self->bad_values = g_new0 (GError *, klass->properties->len);
+  for (guint i = 0; i < klass->properties->len; i++) {
+    const GstEnhanceProperty *property = klass->properties->pdata[i];
+    GParamSpec *pspec = g_object_class_find_property (g_class, property->name);
+
+    g_value_init (&self->values[i], pspec->value_type);
+    store_value (self, i, g_param_spec_get_default_value (pspec), NULL);
+  }
+}
+
+gboolean
+gst_enhance_register_elements (GstPlugin *plugin, const GstEnhanceFilter *filter)
+{
+  static const Twin twins[] = {
+    { GST_ENHANCE_BACKEND_CUDA, "cuda", "Cuda", "CUDA", "Filter/Effect/Video/Hardware" },
+    { GST_ENHANCE_BACKEND_CPU, "cpu", "Cpu", "CPU", "Filter/Effect/Video" },
+    { GST_ENHANCE_BACKEND_AUTO, "auto", "Auto", "CUDA or CPU", "Filter/Effect/Video" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (twins); i++) {
+    g_autofree char *name = g_strconcat (twins[i].prefix, filter->name, NULL);
+    g_autofree char *type_name = g_strconcat ("Gst", twins[i].type_prefix, filter->type_name, NULL);
+    /* Only read by g_type_class_ref() below. */
+    ClassData data = { filter, &twins[i] };
+    GTypeInfo info = {
+      .class_size = sizeof (GstEnhanceElementClass),
+      .class_init = twin_class_init,
+      .class_data = &data,
+      .instance_size = sizeof (GstEnhanceElement),
+      .instance_init = twin_init,
+    };
+    GType type = g_type_register_static (gst_enhance_element_get_type (), type_name, &info, 0);
+
+    g_type_class_ref (type);
+    if (!gst_element_register (plugin, name, GST_RANK_NONE, type))
+      return FALSE;
+  }
+  return TRUE;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* A filter: a property table, a caps rule, and operations for each back end. */
+#pragma once
+
+#include "config.h"
+
+#include "cpu/level.h"
+#include "cpu/operation.h"
+#include "cuda/operation.h"
+#include "gstenhanceformat.h"
+#include "gstenhanceproperty.h"
+
+typedef struct {
+  const EnhanceCpuOperation *cpu[ENHANCE_CPU_LEVELS];
+  const EnhanceCudaOperation *cuda;
+
+  /* Optional: whether these settings leave the picture as it is. */
+  gboolean (*is_neutral) (gconstpointer settings);
+
+  /* Optional: turns what the operation wrote to EnhanceJob.report into a message's structure. */
+  GstStructure *(*describe) (gconstpointer report);
+  gsize report_size;
+} GstEnhanceOperation;
+
+/* Declares enhance_NAME_cpu and enhance_NAME_cuda, which cpu/ and cuda/ define. */
+#define GST_ENHANCE_DECLARE_TWINS(name)                                         \
+  extern const EnhanceCpuOperation ENHANCE_CPU_BUILDS (, enhance_##name##_cpu); \
+  extern const EnhanceCudaOperation enhance_##name##_cuda
+
+/* Initialises a GstEnhanceOperation with them. */
+#ifdef HAVE_CUDA
+#define GST_ENHANCE_TWINS(name) \
+  .cpu = { ENHANCE_CPU_BUILDS (&, enhance_##name##_cpu) }, .cuda = &enhance_##name##_cuda
+#else
+#define GST_ENHANCE_TWINS(name) .cpu = { ENHANCE_CPU_BUILDS (&, enhance_##name##_cpu) }
+#endif
+
+/* What an element does under one pair of caps. */
+typedef struct {
+  const GstEnhanceOperation *operation;
+  GstEnhanceFormat in, out;
+  gpointer settings;   /* a copy, with which the operation is opened */
+  int group;           /* frames that the operation takes before it gives any; at first 1 */
+  gboolean pads_group; /* a short last group gives as many results as a whole one */
+} GstEnhancePlan;
+
+typedef struct {
+  const char *name;      /* "histeq" gives cudahisteq, cpuhisteq and autohisteq */
+  const char *type_name; /* "Histeq" gives GstCudaHisteq and so on */
+  const char *long_name, *description;
+  const GstEnhanceProperty *properties;
+  gsize settings_size;
+  gboolean reports;       /* the elements have post-messages */
+  const char *other_caps; /* optional: what the pads take besides raw video */
+
+  /* Optional: what @caps on the pad of @direction allow on the other pad, best first. By default,
+   * the same. Both are caps for system memory. Called on any thread. */
+  GstCaps *(*transform_caps) (gconstpointer settings, GstPadDirection direction, GstCaps *caps);
+
+  /* Chooses the operation, and fills in the format of a side that is not raw video. The settings
+   * may have changed since the caps were chosen, so it must overrule them where the caps differ. */
+  gboolean (*plan) (GstEnhancePlan *plan, GstCaps *incaps, GstCaps *outcaps, GError **error);
+} GstEnhanceFilter;
+
+extern const GstEnhanceFilter gst_enhance_histeq;
+extern const GstEnhanceFilter gst_enhance_wavelet;

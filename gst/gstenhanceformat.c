@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstenhanceformat.h"
+
+gboolean
+gst_enhance_caps_are_video (const GstCaps *caps)
+{
+  return gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw");
+}
+
+gboolean
+gst_enhance_caps_are_on_device (const GstCaps *caps)
+{
+  const GstCapsFeatures *features = gst_caps_get_features (caps, 0);
+
+  return !gst_caps_features_is_any (features) &&
+      gst_caps_features_contains (features, GST_ENHANCE_CUDA_MEMORY);
+}
+
+static void
+describe_component (GstEnhanceFormat *format, int component)
+{
+  const GstVideoInfo *video = &format->video;
+  guint block = GST_VIDEO_INFO_COMP_PLANE (video, component);
+  EnhancePlane plane = {
+    .step = GST_VIDEO_INFO_COMP_PSTRIDE (video, component),
+    .width = GST_VIDEO_INFO_COMP_WIDTH (video, component),
+    .height = GST_VIDEO_INFO_COMP_HEIGHT (video, component),
+    .depth = (int) GST_VIDEO_INFO_COMP_DEPTH (video, component),
+    .shift = (int) video->finfo->shift[component],
+  };
+
+  plane.swapped = plane.depth > 8 && !GST_VIDEO_FORMAT_INFO_IS_LE (video->finfo);
+  format->picture.planes[component] = plane;
+  format->row_bytes[block] = MAX (format->row_bytes[block], (gsize) plane.width * plane.step);
+  format->rows[block] = plane.height;
+}
+
+static gboolean
+has_filler_byte (const GstVideoInfo *video)
+{
+  return GST_VIDEO_INFO_IS_RGB (video) && GST_VIDEO_INFO_N_COMPONENTS (video) == 3 &&
+      GST_VIDEO_INFO_COMP_PSTRIDE (video, 0) == 4;
+}
+
+static void
+describe_picture (GstEnhanceFormat *format)
+{
+  const GstVideoInfo *video = &format->video;
+  EnhancePicture *picture = &format->picture;
+  GstVideoColorRange range = video->colorimetry.range;
+  gdouble kr, kb;
+
+  for (guint component = 0; component < GST_VIDEO_INFO_N_COMPONENTS (video); component++)
+    describe_component (format, (int) component);
+  if (has_filler_byte (video))
+    picture->planes[ENHANCE_ALPHA] = picture->planes[0];
+
+  picture->colours = GST_VIDEO_INFO_IS_GRAY (video) ? 1 : 3;
+  picture->sub_x = (int) video->finfo->w_sub[1];
+  picture->sub_y = (int) video->finfo->h_sub[1];
+  picture->rgb = GST_VIDEO_INFO_IS_RGB (video);
+  picture->full_range = range == GST_VIDEO_COLOR_RANGE_UNKNOWN
+      ? !GST_VIDEO_INFO_IS_YUV (video)
+      : range == GST_VIDEO_COLOR_RANGE_0_255;
+  /* Treating a progressive frame of a mixed stream as two fields does no harm. */
+  picture->interlaced = GST_VIDEO_INFO_IS_INTERLACED (video);
+  if (picture->rgb || !gst_video_color_matrix_get_Kr_Kb (video->colorimetry.matrix, &kr, &kb))
+    gst_video_color_matrix_get_Kr_Kb (GST_VIDEO_COLOR_MATRIX_BT709, &kr, &kb);
+  picture->kr = (float) kr;
+  picture->kb = (float) kb;
+}
+
+gboolean
+gst_enhance_format_init_video (GstEnhanceFormat *format, const GstCaps *caps, GError **error)
+{
+  GstVideoInfo *video = &format->video;
+  gsize used = 0;
+
+  *format = (GstEnhanceFormat){ .is_video = TRUE };
+  if (!gst_video_info_from_caps (video, caps)) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "the caps are not valid video");
+    return FALSE;
+  }
+  if (MIN (video->width, video->height) < 1 ||
+      MAX (video->width, video->height) > ENHANCE_MAX_SIDE) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "the frame is %dx%d, but a side must be 1 to %d pixels", video->width, video->height,
+        ENHANCE_MAX_SIDE);
+    return FALSE;
+  }
+  if (video->interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS ||
+      video->interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "interlaced video must have its two fields interleaved");
+    return FALSE;
+  }
+
+  describe_picture (format);
+  format->on_device = gst_enhance_caps_are_on_device (caps);
+  format->n_blocks = GST_VIDEO_INFO_N_PLANES (video);
+  format->size = GST_VIDEO_INFO_SIZE (video);
+  for (int i = 0; i < 4; i++) {
+    const EnhancePlane *plane = &format->picture.planes[i];
+
+    used += (gsize) plane->width * plane->height * (plane->depth > 8 ? 2 : 1);
+  }
+  format->padded = used < format->size;
+  return TRUE;
+}
+
+void
+gst_enhance_format_init_opaque (GstEnhanceFormat *format, gsize size)
+{
+  *format = (GstEnhanceFormat){ .n_blocks = 1, .row_bytes = { size }, .rows = { 1 }, .size = size };
+}
+
+EnhancePicture
+gst_enhance_format_picture (const GstEnhanceFormat *format, const GstEnhanceBlocks *blocks)
+{
+  const GstVideoInfo *video = &format->video;
+  EnhancePicture picture = format->picture;
+
+  if (!format->is_video) {
+    picture.planes[0].data = blocks->data[0];
+    return picture;
+  }
+  for (guint component = 0; component < GST_VIDEO_INFO_N_COMPONENTS (video); component++) {
+    guint block = GST_VIDEO_INFO_COMP_PLANE (video, component);
+
+    picture.planes[component].data =
+        blocks->data[block] + GST_VIDEO_INFO_COMP_POFFSET (video, component);
+    picture.planes[component].stride = (int) blocks->stride[block];
+  }
+  if (has_filler_byte (video)) {
+    /* Green is byte 1 of RGBx and BGRx, and byte 2 of xRGB and xBGR. */
+    gboolean last = GST_VIDEO_INFO_COMP_POFFSET (video, GST_VIDEO_COMP_G) == 1;
+
+    picture.planes[ENHANCE_ALPHA].data = blocks->data[0] + (last ? 3 : 0);
+    picture.planes[ENHANCE_ALPHA].stride = (int) blocks->stride[0];
+  }
+  return picture;
+}
+
+gboolean
+gst_enhance_format_is_default_layout (const GstEnhanceFormat *format, GstBuffer *buffer)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+
+  for (guint i = 0; meta && i < format->n_blocks; i++)
+    if (meta->offset[i] != format->video.offset[i] || meta->stride[i] != format->video.stride[i])
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+meta_matches (const GstEnhanceFormat *format, const GstVideoMeta *meta)
+{
+  return meta->format == GST_VIDEO_INFO_FORMAT (&format->video) &&
+      meta->n_planes == format->n_blocks && meta->width >= (guint) format->video.width &&
+      meta->height >= (guint) format->video.height;
+}
+
+static gboolean
+block_fits (const GstEnhanceMapping *mapping, const GstEnhanceFormat *format, guint block)
+{
+  const GstMapInfo *map = &mapping->frame.map[mapping->frame.meta ? block : 0];
+  gssize stride = mapping->blocks.stride[block], row_bytes = (gssize) format->row_bytes[block];
+  gssize first = mapping->blocks.data[block] - map->data;
+  gssize last = first + stride * (format->rows[block] - 1);
+
+  return ABS (stride) >= row_bytes && ABS (stride) <= G_MAXINT / 2 && MIN (first, last) >= 0 &&
+      MAX (first, last) + row_bytes <= (gssize) map->size;
+}
+
+static gboolean
+map_video (GstEnhanceMapping *mapping, const GstEnhanceFormat *format, GstBuffer *buffer,
+    GstMapFlags flags)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+
+  if ((meta && !meta_matches (format, meta)) ||
+      !gst_video_frame_map (&mapping->frame, &format->video, buffer,
+          flags | (GstMapFlags) GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
+    return FALSE;
+  mapping->buffer = buffer;
+  for (guint i = 0; i < format->n_blocks; i++) {
+    mapping->blocks.data[i] = GST_VIDEO_FRAME_PLANE_DATA (&mapping->frame, i);
+    mapping->blocks.stride[i] = GST_VIDEO_FRAME_PLANE_STRIDE (&mapping->frame, i);
+    if (!block_fits (mapping, format, i))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+map_opaque (GstEnhanceMapping *mapping, const GstEnhanceFormat *format, GstBuffer *buffer,
+    GstMapFlags flags)
+{
+  GstMapInfo *map = &mapping->frame.map[0];
+
+  if (!gst_buffer_map (buffer, map, flags))
+    return FALSE;
+  mapping->buffer = buffer;
+  mapping->blocks = (GstEnhanceBlocks){ { map->data }, { (gssize) format->size } };
+  return map->size == format->size;
+}
+
+gboolean
+gst_enhance_map (GstEnhanceMapping *mapping, const GstEnhanceFormat *format, GstBuffer *buffer,
+    GstMapFlags flags, GError **error)
+{
+  *mapping = (GstEnhanceMapping){ .is_video = format->is_video };
+  if ((format->is_video ? map_video : map_opaque) (mapping, format, buffer, flags))
+    return TRUE;
+
+  gst_enhance_unmap (mapping);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "a buffer of %" G_GSIZE_FORMAT " bytes%s does not hold the frame that its caps describe "
+      "(%" G_GSIZE_FORMAT " bytes)",
+      gst_buffer_get_size (buffer),
+      gst_buffer_get_video_meta (buffer) ? " with a GstVideoMeta" : "", format->size);
+  return FALSE;
+}
+
+void
+gst_enhance_unmap (GstEnhanceMapping *mapping)
+{
+  if (mapping->buffer && mapping->is_video)
+    gst_video_frame_unmap (&mapping->frame);
+  else if (mapping->buffer)
+    gst_buffer_unmap (mapping->buffer, &mapping->frame.map[0]);
+  mapping->buffer = NULL;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Stands in for the CUDA back end in builds without it. */
+#include "gstenhancebackend.h"
+
+GstEnhanceBackend *
+gst_enhance_cuda_backend_new (
+    GstElement *element, int device_id, GstEnhanceTransfers *transfers, GError **error)
+{
+  g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_INIT,
+      "this plugin was built without CUDA (the build needs nvcc)");
+  return NULL;
+}

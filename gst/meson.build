@@ -1,0 +1,35 @@
+plugin_sources = files(
+  'gstenhancecpu.c',
+  'gstenhanceelement.c',
+  'gstenhanceflight.c',
+  'gstenhanceformat.c',
+  'gstenhancegroup.c',
+  'gstenhancehisteq.c',
+  'gstenhancenegotiation.c',
+  'gstenhanceproperty.c',
+  'gstenhancestream.c',
+  'gstenhancetransform.c',
+  'gstenhancewavelet.c',
+  'plugin.c',
+)
+plugin_deps = [gst_base_dep, gst_video_dep, cpu_dep]
+
+if nvcc.found()
+  plugin_sources += files(
+    'gstenhancecuda.c',
+    'gstenhancepinnedpool.c',
+    'gstenhancetransfer.c',
+    gst_cuda_dep.found() ? 'gstenhancedevice.c' : 'gstenhancedevicealone.c',
+  )
+  plugin_deps += [cuda_dep, gst_cuda_dep]
+else
+  plugin_sources += files('gstenhancenocuda.c')
+endif
+
+plugin = shared_module('gstenhance', plugin_sources,
+  include_directories: root_include,
+  dependencies: plugin_deps,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
+)

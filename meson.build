@@ -1,0 +1,52 @@
+project('gst-enhance', 'c',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'optimization=3'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wshadow', '-Wmissing-prototypes',
+  # The same float expression must give the same bits on every back end.
+  '-ffp-contract=off',
+  # Neither changes a result; both let loops with roots and comparisons vectorise.
+  '-fno-math-errno', '-fno-trapping-math',
+  language: 'c',
+)
+
+root_include = include_directories('.')
+gst_version = '>= 1.22'
+gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system')
+gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system')
+math_dep = cc.find_library('m')
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+gst_cuda_dep = dependency('gstreamer-cuda-1.0', version: gst_version, include_type: 'system',
+  required: get_option('cuda-memory').require(nvcc.found(), error_message: 'it needs nvcc'))
+
+config = configuration_data()
+config.set_quoted('PACKAGE', meson.project_name())
+config.set_quoted('VERSION', meson.project_version())
+config.set('HAVE_CUDA', nvcc.found())
+config.set('HAVE_GST_CUDA', gst_cuda_dep.found())
+configure_file(output: 'config.h', configuration: config)
+
+subdir('core')
+subdir('cpu')
+if nvcc.found()
+  subdir('cuda')
+endif
+subdir('gst')
+subdir('pipelines/presets')
+if import('fs').exists('pipelines/meson.build')
+  subdir('pipelines')
+endif
+subdir('tests')
+
+meson.add_devenv({
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
+  'GST_PRESET_PATH': meson.project_build_root() / 'pipelines/presets',
+}, method: 'prepend')
+
+summary({'CUDA': nvcc.found(), 'CUDAMemory': gst_cuda_dep.found()}, bool_yn: true)

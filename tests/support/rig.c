@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "rig.h"
+
+const char *const cpu_levels[] = { "baseline", "avx2", "avx512", NULL };
+
+/* Stays started, so that the tests do not each create a CUDA context. */
+static GstElement *gpu_keeper;
+
+void
+test_init (int *argc, char ***argv)
+{
+  g_test_init (argc, argv, NULL);
+  gst_init (argc, argv);
+  gpu_keeper = gst_element_factory_make ("cudahisteq", NULL);
+  g_assert_nonnull (gpu_keeper);
+  if (gst_element_set_state (gpu_keeper, GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE) {
+    gst_element_set_state (gpu_keeper, GST_STATE_NULL);
+    gst_clear_object (&gpu_keeper);
+  }
+}
+
+int
+test_run (void)
+{
+  int status = g_test_run ();
+
+  if (gpu_keeper)
+    gst_element_set_state (gpu_keeper, GST_STATE_NULL);
+  gst_clear_object (&gpu_keeper);
+  return status;
+}
+
+gboolean
+have_gpu (void)
+{
+  return gpu_keeper != NULL;
+}
+
+static void
+skip_without_gpu (void)
+{
+  g_test_skip ("needs an NVIDIA GPU, and a build with CUDA");
+}
+
+void
+test_add_gpu (const char *path, GTestFunc test)
+{
+  g_test_add_func (path, have_gpu () ? test : skip_without_gpu);
+}
+
+void
+test_add_twins (const char *path, TwinTest test)
+{
+  g_autofree char *cpu = g_strconcat (path, "/cpu", NULL);
+  g_autofree char *cuda = g_strconcat (path, "/cuda", NULL);
+
+  g_test_add_data_func (cpu, "cpu", (GTestDataFunc) test);
+  if (have_gpu ())
+    g_test_add_data_func (cuda, "cuda", (GTestDataFunc) test);
+  else
+    g_test_add_func (cuda, skip_without_gpu);
+}
+
+static GstElement *
+first_of_bin (GstElement *bin)
+{
+  g_autoptr (GstPad) ghost = gst_element_get_static_pad (bin, "sink");
+  g_autoptr (GstPad) pad = gst_ghost_pad_get_target (GST_GHOST_PAD (ghost));
+
+  return GST_PAD_PARENT (pad);
+}
+
+Rig *
+rig_new (GstVideoInfo info, const char *description, ...)
+{
+  g_autoptr (GError) error = NULL;
+  Rig *rig = g_new0 (Rig, 1);
+  va_list arguments;
+
+  va_start (arguments, description);
+  g_autofree char *text = g_strdup_vprintf (description, arguments);
+  va_end (arguments);
+
+  g_autoptr (GstElement) bin = gst_parse_bin_from_description (text, TRUE, &error);
+
+  g_assert_no_error (error);
+  gst_object_ref_sink (bin);
+  rig->bus = gst_bus_new ();
+  gst_element_set_bus (bin, rig->bus);
+  rig->element = first_of_bin (bin);
+  rig->harness = gst_harness_new_with_element (bin, "sink", "src");
+  rig_set_info (rig, info);
+  return rig;
+}
+
+void
+rig_free (Rig *rig)
+{
+  gst_bus_set_flushing (rig->bus, TRUE);
+  gst_harness_teardown (rig->harness);
+  gst_object_unref (rig->bus);
+  g_free (rig);
+}
+
+void
+rig_set_info (Rig *rig, GstVideoInfo info)
+{
+  rig->info = info;
+  gst_harness_set_src_caps (rig->harness, gst_video_info_to_caps (&info));
+}
+
+GstBuffer *
+rig_buffer (Rig *rig, const Image *image)
+{
+  GstBuffer *buffer = image_to_buffer (image, rig->padding);
+
+  if (rig->info.fps_n > 0) {
+    GST_BUFFER_DURATION (buffer) = GST_SECOND * rig->info.fps_d / rig->info.fps_n;
+    GST_BUFFER_PTS (buffer) = GST_BUFFER_DURATION (buffer) * rig->frames;
+  }
+  rig->frames++;
+  return buffer;
+}
+
+void
+rig_push (Rig *rig, const Image *image)
+{
+  g_assert_cmpint (gst_harness_push (rig->harness, rig_buffer (rig, image)), ==, GST_FLOW_OK);
+}
+
+Image *
+rig_pull (Rig *rig)
+{
+  g_autoptr (GstBuffer) buffer = gst_harness_pull (rig->harness);
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (rig->harness->sinkpad);
+  GstVideoInfo info;
+
+  g_assert_nonnull (buffer);
+  g_assert_true (gst_video_info_from_caps (&info, caps));
+  return image_from_buffer (&info, buffer);
+}
+
+Image *
+rig_process (Rig *rig, const Image *image)
+{
+  rig_push (rig, image);
+  return rig_pull (rig);
+}
+
+void
+rig_flush (Rig *rig)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_flush_start ()));
+  g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_flush_stop (TRUE)));
+  g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_segment (&segment)));
+  rig->frames = 0;
+}
+
+char *
+pop_complaint (GstBus *bus, GstMessageType type)
+{
+  g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (bus, 30 * GST_SECOND, type);
+  g_autoptr (GError) error = NULL;
+
+  g_assert_nonnull (message);
+  (type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning) (
+      message, &error, NULL);
+  return g_strdup (error->message);
+}
