@@ -1,0 +1,382 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Builds a branch from each decoded stream to the output. Once prepared, that happens on the
+ * decoder's threads. */
+
+#include "command.h"
+
+#include <gst/video/video.h>
+
+#define DEFAULT_FRAME_DURATION (GST_SECOND / 25)
+
+#define VIDEO_QUEUE "queue max-size-buffers=2 max-size-bytes=0 max-size-time=0"
+#define LIVE_QUEUE "queue leaky=downstream max-size-buffers=1 max-size-bytes=0 max-size-time=0"
+/* Sound waits here for as long as the video encoder looks ahead. */
+#define AUDIO_QUEUE "queue max-size-buffers=0 max-size-bytes=64000000 max-size-time=0"
+
+/* videoconvert hands on untouched what the next element takes. */
+#define FILTERS "videoconvert ! autowavelet name=denoiser ! autohisteq name=equaliser"
+#define UPRIGHT "videoconvert ! videoflip video-direction=auto ! videoconvert"
+#define COMPARISON                                                     \
+  "tee name=both ! " VIDEO_QUEUE " ! " UPRIGHT " ! sides.before "      \
+  "both. ! " VIDEO_QUEUE " ! " FILTERS " ! " UPRIGHT " ! sides.after " \
+  "sidebyside name=sides ! videoconvert"
+
+typedef struct {
+  Command *command;
+  GstClockTime next;
+} Stamper;
+
+static GstElement *
+parse (const gchar *description, GError **error)
+{
+  return gst_parse_bin_from_description_full (description, TRUE, NULL,
+      GST_PARSE_FLAG_FATAL_ERRORS | GST_PARSE_FLAG_NO_SINGLE_ELEMENT_BINS, error);
+}
+
+/* Appends @description to the branch that ends in *@tail. */
+static gboolean
+extend (Command *command, GstElement **tail, const gchar *description, GError **error)
+{
+  GstElement *element = parse (description, error);
+
+  if (!element)
+    return FALSE;
+  gst_bin_add (GST_BIN (command->pipeline), element);
+  if (*tail && !gst_element_link (*tail, element))
+    return FAIL (error, "Cannot link %s", description);
+  *tail = element;
+  return TRUE;
+}
+
+static void
+add_probe (GstElement *element, GstPadProbeType type, GstPadProbeCallback probe, gpointer data)
+{
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "src");
+
+  gst_pad_add_probe (pad, type, probe, data, NULL);
+}
+
+/* Muxers need times, which still pictures, bare streams and IP cameras lack. */
+static GstPadProbeReturn
+stamp_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  Stamper *stamper = data;
+  Command *command = stamper->command;
+  GstBuffer *frame = gst_buffer_make_writable (info->data);
+
+  info->data = frame;
+  if (!command->input.camera && g_atomic_int_get (&command->input.unpaced)) {
+    GstClockTime now = gst_element_get_current_running_time (command->pipeline);
+
+    GST_BUFFER_PTS (frame) = MAX (GST_CLOCK_TIME_IS_VALID (now) ? now : 0, stamper->next);
+    stamper->next = GST_BUFFER_PTS (frame) + GST_MSECOND;
+  } else {
+    if (!GST_BUFFER_PTS_IS_VALID (frame))
+      GST_BUFFER_PTS (frame) = stamper->next;
+    if (!GST_BUFFER_DURATION_IS_VALID (frame))
+      GST_BUFFER_DURATION (frame) = DEFAULT_FRAME_DURATION;
+    stamper->next = GST_BUFFER_PTS (frame) + GST_BUFFER_DURATION (frame);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn
+count_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  Command *command = data;
+  const Container *container = command->output.container;
+  gint earlier = g_atomic_int_get (&command->frames);
+
+  if (container && !container->muxer && earlier > 0) {
+    g_printerr ("A picture file holds only the first frame.\n");
+    gst_pad_push_event (pad, gst_event_new_eos ());
+    return GST_PAD_PROBE_DROP;
+  }
+  g_atomic_int_inc (&command->frames);
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+count_drop (Command *command)
+{
+  g_atomic_int_inc (&command->dropped);
+}
+
+/* The frames are upright by now, and players must not turn them again. */
+static GstPadProbeReturn
+forget_orientation (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  GstEvent *event = info->data;
+  GstTagList *tags;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_TAG) {
+    gst_event_parse_tag (event, &tags);
+    tags = gst_tag_list_copy (tags);
+    gst_tag_list_remove_tag (tags, GST_TAG_IMAGE_ORIENTATION);
+    info->data = gst_event_new_tag (tags);
+    gst_event_unref (event);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+/* A file keeps the caps of its first frame; later sizes are scaled to fit. */
+static GstPadProbeReturn
+hold_caps (GstPad *pad, GstPadProbeInfo *info, gpointer filter)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+
+  g_object_set (filter, "caps", caps, NULL);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+static gboolean
+is_live (Command *command, GstPad *stream)
+{
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+  gboolean live = FALSE;
+
+  if (gst_pad_query (stream, query))
+    gst_query_parse_latency (query, &live, NULL, NULL);
+  return live || g_atomic_int_get (&command->input.unpaced);
+}
+
+static gboolean
+has_odd_size (GstPad *stream)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (stream);
+  GstVideoInfo info;
+
+  return caps && gst_video_info_from_caps (&info, caps) && (info.width % 2 || info.height % 2);
+}
+
+static gboolean
+add_encoder (Command *command, GstElement **tail, GstPad *stream, GError **error)
+{
+  const Container *container = command->output.container;
+  gboolean h264 = g_str_has_prefix (container->video, "x264enc");
+  /* Every player has 4:2:0, but H.264 allows it no odd size. */
+  const gchar *format = h264 && has_odd_size (stream) ? "capsfilter caps=video/x-raw,format=Y444"
+                                                      : "capsfilter caps=video/x-raw,format=I420";
+  g_autofree gchar *encoder = g_strconcat (
+      container->video, h264 && is_live (command, stream) ? " tune=zerolatency" : NULL, NULL);
+
+  if (container->muxer) {
+    if (!extend (command, tail, format, error))
+      return FALSE;
+    add_probe (*tail, GST_PAD_PROBE_TYPE_BUFFER, hold_caps, *tail);
+  }
+  return extend (command, tail, encoder, error);
+}
+
+static gboolean
+attach (Command *command, GstPad *stream, GstElement *head, GstElement *tail, GstElement *end,
+    GError **error)
+{
+  GstPad *pad = gst_element_get_static_pad (head, "sink");
+
+  command->heads = g_list_append (command->heads, pad);
+  if ((end && !gst_element_link (tail, end)) || GST_PAD_LINK_FAILED (gst_pad_link (stream, pad)))
+    return FAIL (error, "The output cannot take the input's streams");
+  return TRUE;
+}
+
+static gboolean
+add_video (Command *command, GstPad *stream, GError **error)
+{
+  gboolean live = is_live (command, stream);
+  GstElement *head = NULL, *tail = command->filters;
+  Stamper *stamper = g_new0 (Stamper, 1);
+
+  stamper->command = command;
+  gst_pad_add_probe (stream, GST_PAD_PROBE_TYPE_BUFFER, stamp_frame, stamper, g_free);
+  if (!extend (command, &head, live ? LIVE_QUEUE : VIDEO_QUEUE, error))
+    return FALSE;
+  if (live)
+    g_signal_connect_swapped (head, "overrun", G_CALLBACK (count_drop), command);
+
+  gst_bin_add_many (GST_BIN (command->pipeline), tail, command->output.sink, NULL);
+  gst_element_link (head, tail);
+  add_probe (tail, GST_PAD_PROBE_TYPE_BUFFER, count_frame, command);
+  add_probe (tail, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, forget_orientation, NULL);
+
+  if (!extend (command, &tail, "videoscale", error) ||
+      (command->output.container && !add_encoder (command, &tail, stream, error)))
+    return FALSE;
+  if (command->muxer)
+    gst_element_link (command->muxer, command->output.sink);
+  if (g_atomic_int_get (&command->input.unpaced))
+    g_object_set (command->output.sink, "sync", FALSE, NULL);
+  return attach (
+      command, stream, head, tail, command->muxer ? command->muxer : command->output.sink, error);
+}
+
+static gboolean
+add_audio (Command *command, GstPad *stream, GError **error)
+{
+  const Container *container = command->output.container;
+  GstElement *head = NULL;
+
+  if (!extend (command, &head, AUDIO_QUEUE " ! audioconvert ! audioresample", error))
+    return FALSE;
+
+  GstElement *tail = head;
+
+  return extend (command, &tail, container ? container->audio : "autoaudiosink", error) &&
+      attach (command, stream, head, tail, command->muxer, error);
+}
+
+static gboolean
+carries (GstPad *stream, const gchar *media)
+{
+  g_autoptr (GstCaps) caps = gst_pad_query_caps (stream, NULL);
+
+  return gst_caps_get_size (caps) > 0 &&
+      gst_structure_has_name (gst_caps_get_structure (caps, 0), media);
+}
+
+static gboolean
+add_branches (Command *command, GError **error)
+{
+  GList *video = command->streams;
+  /* A file keeps every sound track, a window plays the first, and a picture has none. */
+  guint tracks = command->muxer ? G_MAXUINT : !command->output.container;
+
+  while (video && !carries (video->data, "video/x-raw"))
+    video = video->next;
+  if (!video)
+    return FAIL (error, "The input has no video that can be decoded");
+  if (!add_video (command, video->data, error))
+    return FALSE;
+
+  for (GList *stream = command->streams; stream; stream = stream->next) {
+    if (tracks > 0 && carries (stream->data, "audio/x-raw")) {
+      if (!add_audio (command, stream->data, error))
+        return FALSE;
+      tracks--;
+    } else if (stream != video && command->muxer) {
+      g_printerr ("Leaving out a stream that is neither the main video nor sound.\n");
+    }
+  }
+  return TRUE;
+}
+
+static GstPadProbeReturn
+wait_for_branches (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  return GST_PAD_PROBE_OK;
+}
+
+/* A muxer takes no stream after its first buffer, so each waits until all are known. */
+static void
+on_stream (GstElement *decoder, GstPad *stream, Command *command)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&command->lock);
+
+  if (command->linked)
+    return;
+
+  gulong probe = gst_pad_add_probe (
+      stream, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, wait_for_branches, NULL, NULL);
+
+  g_object_set_data (G_OBJECT (stream), "probe", GSIZE_TO_POINTER (probe));
+  command->streams = g_list_append (command->streams, gst_object_ref (stream));
+}
+
+static void
+start_element (const GValue *item, gpointer decoder)
+{
+  GstElement *element = g_value_get_object (item);
+
+  if (element != decoder)
+    gst_element_sync_state_with_parent (element);
+}
+
+static void
+on_all_streams (GstElement *decoder, Command *command)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&command->lock);
+  g_autoptr (GError) error = NULL;
+
+  if (command->linked)
+    return;
+  command->linked = TRUE;
+  if (!add_branches (command, &error)) {
+    gst_element_post_message (decoder, gst_message_new_error (GST_OBJECT (decoder), error, NULL));
+    return;
+  }
+
+  GstIterator *elements = gst_bin_iterate_sorted (GST_BIN (command->pipeline));
+
+  gst_iterator_foreach (elements, start_element, decoder);
+  gst_iterator_free (elements);
+  for (GList *stream = command->streams; stream; stream = stream->next)
+    gst_pad_remove_probe (
+        stream->data, GPOINTER_TO_SIZE (g_object_get_data (stream->data, "probe")));
+}
+
+static gboolean
+load_preset (GstElement *filter, const gchar *name)
+{
+  return GST_IS_PRESET (filter) && gst_preset_load_preset (GST_PRESET (filter), name);
+}
+
+gboolean
+branches_prepare (Command *command, GError **error)
+{
+  const Container *container = command->output.container;
+
+  compare_register ();
+  command->pipeline = gst_object_ref_sink (gst_pipeline_new (NULL));
+  command->filters = parse (command->compare ? COMPARISON : FILTERS " ! " UPRIGHT, error);
+  if (!command->filters)
+    return FALSE;
+  gst_object_ref_sink (command->filters);
+
+  g_autoptr (GstElement) denoiser = gst_bin_get_by_name (GST_BIN (command->filters), "denoiser");
+  g_autoptr (GstElement) equaliser = gst_bin_get_by_name (GST_BIN (command->filters), "equaliser");
+
+  if (command->preset &&
+      load_preset (denoiser, command->preset) + load_preset (equaliser, command->preset) == 0)
+    return FAIL (error, "Neither filter has a preset named '%s'; gst-inspect-1.0 lists them",
+        command->preset);
+  if (container && container->muxer && !extend (command, &command->muxer, container->muxer, error))
+    return FALSE;
+
+  GstElement *decoder = input_add (&command->input, GST_BIN (command->pipeline), error);
+
+  if (!decoder)
+    return FALSE;
+  g_signal_connect (decoder, "pad-added", G_CALLBACK (on_stream), command);
+  g_signal_connect (decoder, "no-more-pads", G_CALLBACK (on_all_streams), command);
+  return TRUE;
+}
+
+static void
+send_eos (GstElement *pipeline, gpointer pad)
+{
+  gst_pad_send_event (pad, gst_event_new_eos ());
+}
+
+/* Not through the source: a demuxer would take that for a truncated file, and a stalled network
+ * source would not pass it on. */
+void
+branches_finish (Command *command)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&command->lock);
+
+  for (GList *head = command->heads; head; head = head->next)
+    gst_element_call_async (
+        command->pipeline, send_eos, gst_object_ref (head->data), gst_object_unref);
+}
+
+void
+branches_clear (Command *command)
+{
+  if (command->pipeline)
+    gst_element_set_state (command->pipeline, GST_STATE_NULL);
+  g_list_free_full (command->streams, gst_object_unref);
+  g_list_free_full (command->heads, gst_object_unref);
+  gst_clear_object (&command->filters);
+  gst_clear_object (&command->pipeline);
+}

@@ -1,0 +1,11 @@
+executable('gst-enhance',
+  'command/branches.c',
+  'command/camera.c',
+  'command/compare.c',
+  'command/input.c',
+  'command/main.c',
+  'command/output.c',
+  'command/playback.c',
+  dependencies: [gst_base_dep, gst_video_dep],
+  install: true,
+)
