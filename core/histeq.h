@@ -58,7 +58,7 @@ typedef struct {
 
   EnhanceHisteqBins bins, previous_bins;
   float snap; /* the share of the way to this frame's mapping that is taken at once */
-  float latest_cells[ENHANCE_HISTEQ_CELLS], settled_cells[ENHANCE_HISTEQ_CELLS];
+  int cell_sums[ENHANCE_HISTEQ_CELLS];
 } EnhanceHisteqScene;
 
 /* All that the steps need for one frame. A back end keeps it between frames. */

@@ -8,19 +8,23 @@
 
 #define ENHANCE_SURVEY_SIDE 64
 #define ENHANCE_SURVEY_SAMPLES (ENHANCE_SURVEY_SIDE * ENHANCE_SURVEY_SIDE)
-#define ENHANCE_SURVEY_PER_CELL (ENHANCE_SURVEY_SAMPLES / ENHANCE_HISTEQ_CELLS)
+#define ENHANCE_SURVEY_PER_CELL 64
 
 /* Noise, or one step of the input, may grow to this many 8-bit levels. */
 #define ENHANCE_HISTEQ_VISIBLE_NOISE 8.0f
 /* Where a dark picture's mean is lifted towards, as a share of the range. */
 #define ENHANCE_HISTEQ_MID_TONE 0.45f
 #define ENHANCE_HISTEQ_MAX_LIFT 6.0f
+/* The median change of the cells from frame to frame, in output levels, that is noise or a cut. */
+#define ENHANCE_HISTEQ_STILL 3.0f
+#define ENHANCE_HISTEQ_CUT 14.0f
 
 /* Shared by the team. */
 typedef struct {
   uint16_t samples[ENHANCE_SURVEY_SAMPLES];   /* sample i lies in cell i % 64 */
   uint16_t roughness[ENHANCE_SURVEY_SAMPLES]; /* each sample's diagonal difference */
   uint32_t coarse[256], fine[256];            /* running counts by the top 8 bits, and the rest */
+  int cells[ENHANCE_HISTEQ_CELLS];
 } EnhanceSurvey;
 
 ENHANCE_INLINE int
@@ -143,26 +147,51 @@ enhance_survey_step (const EnhanceSurvey *survey, const EnhancePicture *picture,
   return step;
 }
 
-/* The noise's standard deviation, from a mean that is winsorised until edges drop out of it. */
-ENHANCE_INLINE float
-enhance_survey_noise (const EnhanceSurvey *survey)
+/* The mean roughness of a cell in 64ths, with no sample counting for more than @limit. */
+ENHANCE_INLINE int
+enhance_survey_cell_roughness (const EnhanceSurvey *survey, int cell, int limit)
 {
-  /* In sixteenths, so that noise of under one step still counts. */
-  uint32_t limit = 65535 * 8, mean = 0;
+  int sum = 0;
 
-  for (int round = 0; round < 4; round++) {
-    uint32_t sum = 0;
+  for (int i = 0; i < ENHANCE_SURVEY_PER_CELL; i++)
+    sum += enhance_min (survey->roughness[i * ENHANCE_HISTEQ_CELLS + cell] * 64, limit);
+  return sum / ENHANCE_SURVEY_PER_CELL;
+}
 
-    ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
-      uint32_t roughness = survey->roughness[i] * 16u;
+/* Of survey->cells, the value that has @larger others above it. Each must hold its value times 64
+ * plus its own number, which breaks ties. */
+ENHANCE_INLINE float
+enhance_survey_select_cell (const EnhanceSurvey *survey, int larger)
+{
+  uint32_t found = 0;
 
-      sum += roughness < limit ? roughness : limit;
-    }
-    mean = enhance_team_sum (sum) / ENHANCE_SURVEY_SAMPLES;
-    limit = (uint32_t) enhance_min ((int) (mean * 7 / 4), 65535 * 8);
+  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
+    int count = 0;
+
+    for (int other = 0; other < ENHANCE_HISTEQ_CELLS; other++)
+      count += survey->cells[other] > survey->cells[cell];
+    found += count == larger ? (uint32_t) survey->cells[cell] >> 6 : 0;
   }
-  /* On Gaussian noise, the rounds end at 1.42 deviations. */
-  return (float) mean / (16 * 1.42f);
+  return (float) enhance_team_sum (found);
+}
+
+/* The noise's standard deviation, from the lower quartile of the cells, where there is little
+ * texture. Cells without any noise are bars, overlays or clipped areas. */
+ENHANCE_INLINE float
+enhance_survey_noise (EnhanceSurvey *survey)
+{
+  uint32_t noisy = 0;
+
+  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
+    /* The second round leaves edges out. */
+    int mean = enhance_survey_cell_roughness (survey, cell, INT32_MAX);
+
+    mean = enhance_survey_cell_roughness (survey, cell, 2 * mean);
+    survey->cells[cell] = mean << 6 | cell;
+    noisy += mean > 0;
+  }
+  /* On Gaussian noise, that quartile comes to 1.4 deviations. */
+  return enhance_survey_select_cell (survey, (int) enhance_team_sum (noisy) * 3 / 4) / (64 * 1.4f);
 }
 
 typedef struct {
@@ -187,23 +216,27 @@ enhance_survey_widen (
   base->white = base->black + span;
 }
 
+/* Lifts a dark picture part of the way to the mid-tone, which keeps its mood. With @both_ways, a
+ * bright one is lowered likewise. */
 ENHANCE_INLINE float
-enhance_survey_lift (const EnhanceSurvey *survey, const EnhanceBaseCurve *base)
+enhance_survey_lift (const EnhanceSurvey *survey, const EnhanceBaseCurve *base, bool both_ways)
 {
   float span = base->white - base->black, scale = 65536.0f / span;
   uint32_t sum = 0;
 
   ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
     sum += (uint32_t) (int) enhance_clampf (
-        ((float) survey->samples[i] - base->black) * scale, 1.0f, 65536.0f);
+        ((float) survey->samples[i] - base->black) * scale, 1.0f, 65535.0f);
   float mean = (float) enhance_team_sum (sum) / (65536.0f * ENHANCE_SURVEY_SAMPLES);
-  /* The lift that would take the mean to the mid-tone. Going only part of the way keeps a dark
-   * scene's mood. */
-  float whole = (ENHANCE_HISTEQ_MID_TONE - mean) / (mean * (1.0f - ENHANCE_HISTEQ_MID_TONE));
+  bool lower = both_ways && mean > 0.5f;
+  float from_end = lower ? 1.0f - mean : mean;
+  float whole_way =
+      (ENHANCE_HISTEQ_MID_TONE - from_end) / (from_end * (1.0f - ENHANCE_HISTEQ_MID_TONE));
   float most = base->min_span > 0 ? span / base->min_span - 1.0f : ENHANCE_HISTEQ_MAX_LIFT;
+  float lift = enhance_maxf (
+      enhance_minf (0.7f * whole_way, enhance_minf (most, ENHANCE_HISTEQ_MAX_LIFT)), 0.0f);
 
-  return enhance_maxf (
-      enhance_minf (0.7f * whole, enhance_minf (most, ENHANCE_HISTEQ_MAX_LIFT)), 0.0f);
+  return lower ? -lift / (1.0f + lift) : lift;
 }
 
 /* The base curve that this frame alone would get. */
@@ -215,9 +248,9 @@ enhance_survey_base_curve (const EnhanceHisteq *histeq, const EnhanceSurvey *sur
   float white = (float) enhance_picture_white (&histeq->in);
   float grain = enhance_maxf (noise, (float) step);
   EnhanceBaseCurve base = { black, white, 0.0f, 0.0f };
+  bool deep = enhance_plane_max (&histeq->in.planes[0]) / step > 255;
   /* Without any limit the curve is flat outside the occupied range, so bins are wasted there. */
-  bool zoom = histeq->clip_limit == 0 && histeq->max_gain == 0 &&
-      enhance_plane_max (&histeq->in.planes[0]) / step > 255;
+  bool zoom = deep && histeq->clip_limit == 0 && histeq->max_gain == 0;
 
   if (histeq->max_gain > 0)
     base.min_span = (white - black) / enhance_maxf (histeq->max_gain, 1.0f);
@@ -232,52 +265,40 @@ enhance_survey_base_curve (const EnhanceHisteq *histeq, const EnhanceSurvey *sur
     base.black = enhance_clampf ((float) range.low, black, white);
     base.white = enhance_clampf ((float) range.high, black, white);
     enhance_survey_widen (&base, enhance_maxf (base.min_span, (float) step), grain, black, white);
+    /* Deep grey is a sensor's raw count, whose brightness nobody chose. */
     if (histeq->stretch)
-      base.lift = enhance_survey_lift (survey, &base);
+      base.lift = enhance_survey_lift (survey, &base, deep && histeq->in.colours == 1);
   }
   return base;
 }
 
-/* 0 for a cell that has stayed, up to 256 for one that has plainly changed. */
-ENHANCE_INLINE uint32_t
-enhance_survey_change (float now, float before, float levels_per_value)
-{
-  return (uint32_t) enhance_clampf (
-      (fabsf (now - before) * levels_per_value - 4.0f) * 16.0f, 0.0f, 256.0f);
-}
-
 /* A lamp or a hand changes a part of the picture, and must not move the rest. When most of it
- * changes, nothing is left to keep steady: at once in a cut, or by degrees in a pan or a fade. */
+ * changes, nothing is left to keep steady: the mapping follows a pan faster, and a cut at once. */
 ENHANCE_INLINE float
-enhance_survey_snap (const EnhanceHisteq *histeq, const EnhanceSurvey *survey)
+enhance_survey_snap (const EnhanceHisteq *histeq, EnhanceSurvey *survey)
 {
   EnhanceHisteqScene *scene = histeq->scene;
-  float levels_per_value = 255.0f / enhance_maxf (scene->white - scene->black, 1.0f);
-  float border = (float) enhance_picture_black (&histeq->in) + 0.5f;
-  uint32_t sudden = 0, gradual = 0, cells = 0;
+  int bar = enhance_picture_black (&histeq->in) * ENHANCE_SURVEY_PER_CELL + 32;
+  uint32_t voters = 0;
 
   ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
-    int sum = 0;
+    int sum = 0, before = scene->cell_sums[cell];
 
     for (int i = 0; i < ENHANCE_SURVEY_PER_CELL; i++)
       sum += survey->samples[i * ENHANCE_HISTEQ_CELLS + cell];
-    float mean = (float) sum * ((float) ENHANCE_HISTEQ_CELLS / ENHANCE_SURVEY_SAMPLES);
-
-    sudden += enhance_survey_change (mean, scene->latest_cells[cell], levels_per_value);
-    gradual += enhance_survey_change (mean, scene->settled_cells[cell], levels_per_value);
+    survey->cells[cell] = enhance_max (sum - before, before - sum) << 6 | cell;
+    scene->cell_sums[cell] = sum;
     /* Black bars have no say. */
-    cells += mean > border || scene->latest_cells[cell] > border;
-    scene->latest_cells[cell] = mean;
+    voters += sum > bar || before > bar;
   }
-  float all = 256.0f * (float) enhance_max ((int) enhance_team_sum (cells), 16);
-  float drift = enhance_clampf (((float) enhance_team_sum (gradual) / all - 0.5f) * 3.0f, 0, 1);
-  bool cut = (float) enhance_team_sum (sudden) > 0.55f * all;
-  float snap = cut || histeq->fresh ? 1.0f : drift * drift;
+  float median =
+      enhance_survey_select_cell (survey, enhance_max ((int) enhance_team_sum (voters) / 2, 8));
+  float levels = median * (255.0f / ENHANCE_SURVEY_PER_CELL) /
+      enhance_maxf (scene->white - scene->black, 1.0f);
+  float share = enhance_clampf (
+      (levels - ENHANCE_HISTEQ_STILL) / (ENHANCE_HISTEQ_CUT - ENHANCE_HISTEQ_STILL), 0.0f, 1.0f);
 
-  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS)
-    scene->settled_cells[cell] = enhance_lerp (scene->settled_cells[cell],
-        scene->latest_cells[cell], snap < 1.0f ? enhance_maxf (snap, histeq->follow) : 1.0f);
-  return snap;
+  return histeq->fresh ? 1.0f : share * share;
 }
 
 /* Moves @value towards @wanted. @unit is the change that would move the output by its range. */

@@ -127,9 +127,12 @@ gst_enhance_format_picture (const GstEnhanceFormat *format, const GstEnhanceBloc
   }
   for (guint component = 0; component < GST_VIDEO_INFO_N_COMPONENTS (video); component++) {
     guint block = GST_VIDEO_INFO_COMP_PLANE (video, component);
+    guint offset = GST_VIDEO_INFO_COMP_POFFSET (video, component);
 
-    picture.planes[component].data =
-        blocks->data[block] + GST_VIDEO_INFO_COMP_POFFSET (video, component);
+    /* GStreamer 1.22 says that Cr starts one byte into P010's and P016's pair of words. */
+    if (picture.planes[component].depth > 8)
+      offset = GST_ROUND_UP_2 (offset);
+    picture.planes[component].data = blocks->data[block] + offset;
     picture.planes[component].stride = (int) blocks->stride[block];
   }
   if (has_filler_byte (video)) {

@@ -11,9 +11,15 @@ support_dep = declare_dependency(
   dependencies: test_deps,
 )
 
-# NAME.c and the files beside its name become the program test-NAME.
+# NAME.c and the listed files become the program test-NAME.
 suites = {
+  'element': [],
+  'flight': ['../gst/gstenhanceflight.c'],
+  'histeq-picture': [],
   'histeq-reference': [],
+  'histeq-time': [],
+  'memory': [],
+  'property': [],
 }
 
 test_env = {
@@ -29,3 +35,14 @@ foreach name, more_sources : suites
   )
   test(name, program, env: test_env, depends: plugin, protocol: 'tap', timeout: 600)
 endforeach
+
+bench_sources = files('bench/breadth.c', 'bench/cpu.c', 'bench/main.c', 'bench/run.c',
+  'bench/source.c', 'support/image.c')
+if nvcc.found()
+  bench_sources += files('bench/device.c', 'bench/gpu.c')
+endif
+executable('bench-enhance', bench_sources,
+  objects: plugin.extract_all_objects(recursive: false),
+  include_directories: root_include,
+  dependencies: [plugin_deps, test_deps],
+)

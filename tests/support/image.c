@@ -21,6 +21,17 @@ video_info (const char *format, int width, int height)
   return info;
 }
 
+GstVideoInfo
+interlaced_info (const char *format, int width, int height)
+{
+  GstVideoInfo info;
+
+  g_assert_true (gst_video_info_set_interlaced_format (&info, gst_video_format_from_string (format),
+      GST_VIDEO_INTERLACE_MODE_INTERLEAVED, width, height));
+  info.fps_n = 30;
+  return info;
+}
+
 Image *
 image_new (GstVideoInfo info)
 {
@@ -179,8 +190,9 @@ transfer (Image *image, GstBuffer *buffer, GstMapFlags direction)
   g_assert_true (gst_video_frame_map (&frame, &image->info, buffer, direction));
   for (int c = 0; c < image->components; c++)
     for (gssize y = 0; y < image->height[c]; y++) {
-      guint8 *at =
-          GST_VIDEO_FRAME_COMP_DATA (&frame, c) + y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c);
+      guint8 *at = GST_VIDEO_FRAME_COMP_DATA (&frame, c) +
+          y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c) +
+          (wide ? format->poffset[c] % 2 : 0); /* 1.22 has P010's Cr at byte 1 */
       int *sample = image_at (image, c, 0, (int) y);
 
       for (int x = 0; x < image->width[c]; x++, sample++, at += format->pixel_stride[c])
@@ -193,6 +205,12 @@ transfer (Image *image, GstBuffer *buffer, GstMapFlags direction)
         }
     }
   gst_video_frame_unmap (&frame);
+}
+
+void
+image_write (const Image *image, GstBuffer *buffer)
+{
+  transfer ((Image *) image, buffer, GST_MAP_WRITE);
 }
 
 GstBuffer *
@@ -217,7 +235,7 @@ image_to_buffer (const Image *image, int padding)
     gst_buffer_add_video_meta_full (buffer, GST_VIDEO_FRAME_FLAG_NONE,
         GST_VIDEO_INFO_FORMAT (&layout), layout.width, layout.height, planes, layout.offset,
         layout.stride);
-  transfer ((Image *) image, buffer, GST_MAP_WRITE);
+  image_write (image, buffer);
   return buffer;
 }
 

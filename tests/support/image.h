@@ -24,6 +24,7 @@ typedef Colour (*Painter) (int x, int y, gconstpointer data);
 
 /* At 30 frames a second, with GStreamer's default colorimetry for that format and size. */
 GstVideoInfo video_info (const char *format, int width, int height);
+GstVideoInfo interlaced_info (const char *format, int width, int height);
 
 Image *image_new (GstVideoInfo info);
 Image *image_copy (const Image *image);
@@ -45,6 +46,7 @@ int image_distance (const Image *a, const Image *b);
  * GstVideoMeta. They hold GUARD_BYTE. */
 #define GUARD_BYTE 0xa5
 GstBuffer *image_to_buffer (const Image *image, int padding);
+void image_write (const Image *image, GstBuffer *buffer);
 Image *image_from_buffer (const GstVideoInfo *info, GstBuffer *buffer);
 
 /* Gaussian, of deviation 1, and always the same for the same arguments. */

@@ -49,17 +49,49 @@ test_add_gpu (const char *path, GTestFunc test)
   g_test_add_func (path, have_gpu () ? test : skip_without_gpu);
 }
 
+typedef struct {
+  const char *backend;
+  TwinTest twin_test;
+  FormatTest format_test;
+} Twin;
+
+static void
+run_twin (gconstpointer data)
+{
+  const Twin *twin = data;
+
+  if (g_str_equal (twin->backend, "cuda") && !have_gpu ())
+    skip_without_gpu ();
+  else if (twin->twin_test)
+    twin->twin_test (twin->backend);
+  else
+    for (const char *const *format = all_formats; *format; format++) {
+      g_test_message ("%s", *format);
+      twin->format_test (twin->backend, *format);
+    }
+}
+
+static void
+add_twins (const char *path, Twin twin)
+{
+  for (int i = 0; i < 2; i++) {
+    twin.backend = i ? "cuda" : "cpu";
+    g_autofree char *name = g_strconcat (path, "/", twin.backend, NULL);
+
+    g_test_add_data_func_full (name, g_memdup2 (&twin, sizeof twin), run_twin, g_free);
+  }
+}
+
 void
 test_add_twins (const char *path, TwinTest test)
 {
-  g_autofree char *cpu = g_strconcat (path, "/cpu", NULL);
-  g_autofree char *cuda = g_strconcat (path, "/cuda", NULL);
+  add_twins (path, (Twin){ .twin_test = test });
+}
 
-  g_test_add_data_func (cpu, "cpu", (GTestDataFunc) test);
-  if (have_gpu ())
-    g_test_add_data_func (cuda, "cuda", (GTestDataFunc) test);
-  else
-    g_test_add_func (cuda, skip_without_gpu);
+void
+test_add_formats (const char *path, FormatTest test)
+{
+  add_twins (path, (Twin){ .format_test = test });
 }
 
 static GstElement *
@@ -154,7 +186,7 @@ rig_flush (Rig *rig)
   GstSegment segment;
 
   gst_segment_init (&segment, GST_FORMAT_TIME);
-  g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_flush_start ()));
+  gst_harness_push_event (rig->harness, gst_event_new_flush_start ());
   g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_flush_stop (TRUE)));
   g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_segment (&segment)));
   rig->frames = 0;

@@ -16,6 +16,9 @@ typedef void (*TwinTest) (const char *backend);
 
 /* Adds PATH/cpu and PATH/cuda. Without a GPU, the second is skipped. */
 void test_add_twins (const char *path, TwinTest test);
+/* The same, each running @test once per format. */
+typedef void (*FormatTest) (const char *backend, const char *format);
+void test_add_formats (const char *path, FormatTest test);
 void test_add_gpu (const char *path, GTestFunc test);
 gboolean have_gpu (void);
 
