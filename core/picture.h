@@ -25,6 +25,7 @@ typedef struct {
   int colours;      /* 1 or 3 */
   int sub_x, sub_y; /* log2 of the chroma subsampling */
   bool rgb;
+  bool has_alpha; /* and not just a padding byte */
   bool full_range;
   bool interlaced; /* even and odd rows of every plane are two fields */
   float kr, kb;    /* luma weights of red and blue; BT.709 for RGB */

@@ -6,30 +6,27 @@
 #include <cuda.h>
 #include <glib.h>
 
-#define ENHANCE_CUDA_FUNCTIONS(X)                                                                \
-  X (cuCtxGetDevice)                                                                             \
-  X (cuCtxPopCurrent)                                                                            \
-  X (cuCtxPushCurrent)                                                                           \
-  X (cuDeviceGet)                                                                                \
-  X (cuDeviceGetAttribute)                                                                       \
-  X (cuDeviceGetCount)                                                                           \
-  X (cuDeviceGetName)                                                                            \
-  X (cuDevicePrimaryCtxRelease)                                                                  \
-  X (cuDevicePrimaryCtxRetain)                                                                   \
-  X (cuEventCreate)                                                                              \
-  X (cuEventDestroy)                                                                             \
-  X (cuEventRecord)                                                                              \
-  X (cuEventSynchronize)                                                                         \
-  X (cuGetErrorString)                                                                           \
-  X (cuInit)                                                                                     \
-  X (cuLaunchKernel)                                                                             \
-  X (cuMemAlloc)                                                                                 \
-  X (cuMemFree)                                                                                  \
-  X (cuMemFreeHost)                                                                              \
-  X (cuMemGetInfo)                                                                               \
-  X (cuMemHostAlloc) X (cuMemcpy2DAsync) X (cuMemcpyAsync) X (cuMemsetD8Async)                   \
-      X (cuModuleGetFunction) X (cuModuleLoadData) X (cuModuleUnload) X (cuPointerGetAttributes) \
-          X (cuStreamCreate) X (cuStreamDestroy) X (cuStreamSynchronize) X (cuStreamWaitEvent)
+#define ENHANCE_CUDA_FUNCTIONS(X)                                                                 \
+  X (cuCtxGetDevice)                                                                              \
+  X (cuCtxPopCurrent)                                                                             \
+  X (cuCtxPushCurrent)                                                                            \
+  X (cuDeviceGet)                                                                                 \
+  X (cuDeviceGetAttribute)                                                                        \
+  X (cuDeviceGetCount)                                                                            \
+  X (cuDeviceGetName)                                                                             \
+  X (cuDevicePrimaryCtxRelease)                                                                   \
+  X (cuDevicePrimaryCtxRetain)                                                                    \
+  X (cuEventCreate)                                                                               \
+  X (cuEventDestroy)                                                                              \
+  X (cuEventRecord)                                                                               \
+  X (cuEventSynchronize)                                                                          \
+  X (cuFuncGetAttribute)                                                                          \
+  X (cuGetErrorString) X (cuInit) X (cuLaunchKernelEx) X (cuMemAlloc) X (cuMemFree)               \
+      X (cuMemFreeHost) X (cuMemGetInfo) X (cuMemHostAlloc) X (cuMemcpy2DAsync) X (cuMemcpyAsync) \
+          X (cuMemsetD8Async) X (cuModuleGetFunction) X (cuModuleLoadData) X (cuModuleUnload)     \
+              X (cuOccupancyMaxActiveBlocksPerMultiprocessor) X (cuPointerGetAttributes)          \
+                  X (cuStreamCreate) X (cuStreamDestroy) X (cuStreamSynchronize)                  \
+                      X (cuStreamWaitEvent)
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member */
 #define ENHANCE_CUDA_MEMBER(name) __typeof__ (name) *name;

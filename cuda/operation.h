@@ -25,6 +25,11 @@ typedef struct {
   int blocks[3]; /* 0 counts as 1 */
   int threads[2];
   int shared_bytes; /* dynamic shared memory, at most 48 KiB */
+  /* The kernel may start before the one before it has finished, and calls enhance_await_previous()
+   * from cuda/overlap.cuh before it depends on that. Never for the first kernel of a job. */
+  bool early;
+  /* All blocks run at once, and may wait for each other. See enhance_cuda_resident_blocks(). */
+  bool cooperative;
 } EnhanceCudaGrid;
 
 /* Finds the extern "C" kernel @name in @fatbin, which is loaded once per context. The build turns
@@ -35,5 +40,12 @@ EnhanceCudaKernel enhance_cuda_kernel (
 /* A kernel has one parameter, a struct, which is copied from @argument before this returns. */
 void enhance_cuda_launch (
     EnhanceCudaQueue *queue, EnhanceCudaKernel kernel, EnhanceCudaGrid grid, const void *argument);
+
+/* Enqueues a copy from ordinary host memory, which may be reused as soon as this returns. */
+void enhance_cuda_upload (EnhanceCudaQueue *queue, void *to, const void *from, size_t bytes);
+
+/* How many blocks of @grid's shape the device runs at once. */
+int enhance_cuda_resident_blocks (
+    EnhanceCudaQueue *queue, EnhanceCudaKernel kernel, EnhanceCudaGrid grid);
 
 int enhance_cuda_multiprocessors (const EnhanceCudaQueue *queue);

@@ -9,6 +9,7 @@ struct EnhanceCudaQueue {
   gpointer state;
   CUstream stream;
   int multiprocessors;
+  gboolean kernels_can_await; /* they were compiled for a GPU that starts kernels early */
   GPtrArray *allocations;
   GError **error; /* the caller's, while the operation runs */
 };
@@ -102,9 +103,14 @@ enhance_cuda_kernel (EnhanceCudaQueue *queue, const void *fatbin, const char *na
 {
   CUmodule module = enhance_cuda_context_module (queue->context, fatbin, queue->error);
   CUfunction kernel;
+  int architecture;
 
-  return ENHANCE_CUDA_CALL (queue->error, cuModuleGetFunction, &kernel, module, name) ? kernel
-                                                                                      : NULL;
+  if (!ENHANCE_CUDA_CALL (queue->error, cuModuleGetFunction, &kernel, module, name) ||
+      !ENHANCE_CUDA_CALL (
+          queue->error, cuFuncGetAttribute, &architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernel))
+    return NULL;
+  queue->kernels_can_await = architecture >= 90;
+  return kernel;
 }
 
 void
@@ -112,10 +118,42 @@ enhance_cuda_launch (
     EnhanceCudaQueue *queue, EnhanceCudaKernel kernel, EnhanceCudaGrid grid, const void *argument)
 {
   void *parameters[] = { (void *) argument };
+  CUlaunchAttribute attribute = { CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1 };
+  CUlaunchConfig config = {
+    MAX (grid.blocks[0], 1),
+    MAX (grid.blocks[1], 1),
+    MAX (grid.blocks[2], 1),
+    grid.threads[0],
+    MAX (grid.threads[1], 1),
+    1,
+    grid.shared_bytes,
+    queue->stream,
+    &attribute,
+    .numAttrs = grid.cooperative || (grid.early && queue->kernels_can_await),
+  };
 
-  (void) ENHANCE_CUDA_CALL (queue->error, cuLaunchKernel, kernel, MAX (grid.blocks[0], 1),
-      MAX (grid.blocks[1], 1), MAX (grid.blocks[2], 1), grid.threads[0], MAX (grid.threads[1], 1),
-      1, grid.shared_bytes, queue->stream, parameters, NULL);
+  if (!grid.cooperative)
+    attribute = (CUlaunchAttribute){ CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+      .value.programmaticStreamSerializationAllowed = 1 };
+  (void) ENHANCE_CUDA_CALL (queue->error, cuLaunchKernelEx, &config, kernel, parameters, NULL);
+}
+
+void
+enhance_cuda_upload (EnhanceCudaQueue *queue, void *to, const void *from, size_t bytes)
+{
+  (void) ENHANCE_CUDA_CALL (
+      queue->error, cuMemcpyAsync, (CUdeviceptr) to, (CUdeviceptr) from, bytes, queue->stream);
+}
+
+int
+enhance_cuda_resident_blocks (
+    EnhanceCudaQueue *queue, EnhanceCudaKernel kernel, EnhanceCudaGrid grid)
+{
+  int each = 0;
+
+  (void) ENHANCE_CUDA_CALL (queue->error, cuOccupancyMaxActiveBlocksPerMultiprocessor, &each,
+      kernel, grid.threads[0] * MAX (grid.threads[1], 1), grid.shared_bytes);
+  return each * queue->multiprocessors;
 }
 
 int

@@ -189,6 +189,7 @@ stop (GstBaseTransform *trans)
     publish_backend (self, NULL);
   }
   self->plan.operation = NULL;
+  g_clear_pointer (&self->plan.data, g_bytes_unref);
   return TRUE;
 }
 

@@ -18,6 +18,9 @@ typedef struct {
   /* Optional: whether these settings leave the picture as it is. */
   gboolean (*is_neutral) (gconstpointer settings);
 
+  /* Optional: adds what @buffer's metas say to the settings of its job. */
+  void (*read_metas) (gpointer settings, GstBuffer *buffer);
+
   /* Optional: turns what the operation wrote to EnhanceJob.report into a message's structure. */
   GstStructure *(*describe) (gconstpointer report);
   gsize report_size;
@@ -43,6 +46,7 @@ typedef struct {
   gpointer settings;   /* a copy, with which the operation is opened */
   int group;           /* frames that the operation takes before it gives any; at first 1 */
   gboolean pads_group; /* a short last group gives as many results as a whole one */
+  GBytes *data;        /* optional, owned: what the settings point to */
 } GstEnhancePlan;
 
 typedef struct {
@@ -52,6 +56,7 @@ typedef struct {
   const GstEnhanceProperty *properties;
   gsize settings_size;
   gboolean reports;       /* the elements have post-messages */
+  const char *formats;    /* optional: "{ A420, RGBA }", if not all of GST_ENHANCE_FORMATS */
   const char *other_caps; /* optional: what the pads take besides raw video */
 
   /* Optional: what @caps on the pad of @direction allow on the other pad, best first. By default,

@@ -60,6 +60,7 @@ describe_picture (GstEnhanceFormat *format)
   picture->sub_x = (int) video->finfo->w_sub[1];
   picture->sub_y = (int) video->finfo->h_sub[1];
   picture->rgb = GST_VIDEO_INFO_IS_RGB (video);
+  picture->has_alpha = GST_VIDEO_INFO_HAS_ALPHA (video);
   picture->full_range = range == GST_VIDEO_COLOR_RANGE_UNKNOWN
       ? !GST_VIDEO_INFO_IS_YUV (video)
       : range == GST_VIDEO_COLOR_RANGE_0_255;

@@ -8,7 +8,7 @@
 #include <gst/video/video.h>
 
 #define GST_ENHANCE_FORMATS                                                                     \
-  "{ NV12, I420, YV12, NV21, Y42B, NV16, YUY2, UYVY, Y444, A420, P010_10LE, P016_LE, "          \
+  "{ NV12, I420, YV12, NV21, Y42B, NV16, YUY2, UYVY, Y444, A420, AV12, P010_10LE, P016_LE, "    \
   "I420_10LE, I422_10LE, Y444_16LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGB, BGR, " \
   "GRAY16_LE, GRAY16_BE, GRAY8 }"
 

@@ -29,6 +29,13 @@ gst_enhance_template_caps (const GstEnhanceFilter *filter, GstEnhanceBackendKind
   if (backends & GST_ENHANCE_BACKEND_CUDA)
     gst_caps_append (caps, gst_static_caps_get (&device_caps));
   gst_caps_append (caps, gst_static_caps_get (&system_caps));
+  if (filter->formats) {
+    g_autofree char *text =
+        g_strconcat ("video/x-raw(ANY), format = (string) ", filter->formats, NULL);
+    g_autoptr (GstCaps) formats = gst_caps_from_string (text);
+
+    gst_caps_take (&caps, gst_caps_intersect_full (caps, formats, GST_CAPS_INTERSECT_FIRST));
+  }
   if (filter->other_caps)
     gst_caps_append (caps, gst_caps_from_string (filter->other_caps));
   return caps;
@@ -119,6 +126,7 @@ make_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps, GError **
   const GstEnhanceFilter *filter = GST_ENHANCE_ELEMENT_GET_CLASS (self)->filter;
   GstEnhancePlan *plan = &self->plan;
 
+  g_clear_pointer (&plan->data, g_bytes_unref);
   *plan = (GstEnhancePlan){ .settings = plan->settings, .group = 1 };
   GST_OBJECT_LOCK (self);
   memcpy (plan->settings, self->settings, filter->settings_size);
@@ -274,7 +282,8 @@ decide_allocation (GstBaseTransform *trans, GstQuery *query)
     while (gst_query_get_n_allocation_params (query) > 0)
       gst_query_remove_nth_allocation_param (query, 0);
     gst_buffer_pool_config_get_allocator (config, &allocator, NULL);
-    gst_query_add_allocation_param (query, allocator, NULL);
+    if (allocator)
+      gst_query_add_allocation_param (query, allocator, NULL);
     gst_structure_free (config);
   }
   return parent_class->decide_allocation (trans, query);

@@ -254,6 +254,8 @@ generate_output (GstBaseTransform *trans, GstBuffer **unused)
     trans->segment.position =
         GST_BUFFER_PTS (in) + (GST_BUFFER_DURATION_IS_VALID (in) ? GST_BUFFER_DURATION (in) : 0);
 
+  if (self->plan.operation->read_metas)
+    self->plan.operation->read_metas (self->frame_settings, in);
   if (self->plan.group > 1)
     return gst_enhance_group_add (self, in);
   if (changes_nothing (self))

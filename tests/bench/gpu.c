@@ -49,7 +49,11 @@ bench_overlap (void)
     g_print ("  overlap gains %.2f times\n", overlapped / serial);
     if (stock)
       g_print ("  from pageable buffers, cudahisteq is %.2f times as fast as the stock pair\n",
-          staged / print_rate (pageable, "cudaupload ! queue ! cudadownload ! video/x-raw", limit));
+          staged /
+              print_rate (pageable,
+                  "cudaupload ! video/x-raw(memory:CUDAMemory) ! queue ! cudadownload ! "
+                  "video/x-raw",
+                  limit));
     else
       g_print ("  the stock pair was not timed: GStreamer has no cudaupload here\n");
   }

@@ -65,12 +65,14 @@ content_fill (Content content, const GstVideoInfo *info, int number, GstBuffer *
     fail ("a frame cannot be mapped");
   for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES (info); plane++) {
     gsize from_stride = from.info.stride[plane], to_stride = to.info.stride[plane];
+    int components[GST_VIDEO_MAX_COMPONENTS];
 
-    for (gsize y = 0; y < (gsize) GST_VIDEO_INFO_COMP_HEIGHT (info, plane); y++)
+    gst_video_format_info_component (info->finfo, (int) plane, components);
+    for (gsize y = 0; y < (gsize) GST_VIDEO_INFO_COMP_HEIGHT (info, components[0]); y++)
       for (gsize x = 0; x < to_stride; x += from_stride)
         memcpy ((guint8 *) to.data[plane] + y * to_stride + x,
             (guint8 *) from.data[plane] +
-                y % GST_VIDEO_FRAME_COMP_HEIGHT (&from, plane) * from_stride,
+                y % GST_VIDEO_FRAME_COMP_HEIGHT (&from, components[0]) * from_stride,
             MIN (from_stride, to_stride - x));
   }
   gst_video_frame_unmap (&to);

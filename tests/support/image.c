@@ -6,9 +6,9 @@
 #include <string.h>
 
 const char *const all_formats[] = { "GRAY8", "GRAY16_LE", "GRAY16_BE", "I420", "YV12", "Y42B",
-  "Y444", "NV12", "NV21", "NV16", "YUY2", "UYVY", "A420", "P010_10LE", "P016_LE", "I420_10LE",
-  "I422_10LE", "Y444_16LE", "RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx", "xRGB",
-  "xBGR", NULL };
+  "Y444", "NV12", "NV21", "NV16", "YUY2", "UYVY", "A420", "AV12", "P010_10LE", "P016_LE",
+  "I420_10LE", "I422_10LE", "Y444_16LE", "RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx",
+  "BGRx", "xRGB", "xBGR", NULL };
 
 GstVideoInfo
 video_info (const char *format, int width, int height)
@@ -222,9 +222,12 @@ image_to_buffer (const Image *image, int padding)
   if (padding) {
     layout.size = padding;
     for (guint i = 0; i < planes; i++) {
+      int components[GST_VIDEO_MAX_COMPONENTS];
+
+      gst_video_format_info_component (layout.finfo, (int) i, components);
       layout.stride[i] += padding;
       layout.offset[i] = layout.size;
-      layout.size += (gsize) layout.stride[i] * image->height[i] + padding;
+      layout.size += (gsize) layout.stride[i] * image->height[components[0]] + padding;
     }
   }
 
