@@ -22,7 +22,8 @@ enhance_histeq_open (EnhanceHisteq *histeq, const EnhanceSetup *setup)
   histeq->scene = arena->take (arena, sizeof *histeq->scene);
   histeq->histograms = arena->take (arena, entries * sizeof *histeq->histograms);
   histeq->curves = arena->take (arena, entries * sizeof *histeq->curves);
-  histeq->tables = arena->take (arena, entries * sizeof *histeq->tables);
+  /* The last knot has a next one too, which gets no weight. */
+  histeq->tables = arena->take (arena, (entries + 1) * sizeof (EnhanceDeepQuad));
 }
 
 static EnhanceRect
@@ -49,6 +50,8 @@ lay_out_tiles (EnhanceHisteq *histeq, EnhanceRect roi)
   histeq->area = area;
   histeq->tiles_x = tiles_x;
   histeq->tiles_y = tiles_y;
+  histeq->per_column = INT32_MAX / tiles_x + 1LL;
+  histeq->per_row = INT32_MAX / tiles_y + 1LL;
   histeq->across = 256.0f * (float) tiles_x / (float) area.width;
   histeq->down = 256.0f * (float) tiles_y / (float) area.height;
   return same;

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Histogram equalisation. A frame takes four steps:
+/* Histogram equalisation. A frame takes five steps:
  *
- *   1. survey a few thousand samples for range, noise and scene cuts   (histeqscene.h)
- *   2. count each tile's samples into bins                             (the back ends)
- *   3. turn each histogram into a curve, and that into a table         (histeqcurve.h)
- *   4. map every sample through the tables of its nearest tiles        (histeqmap.h)
+ *   1. survey a few thousand samples                           (histeqsurvey.h)
+ *   2. find the scene's range and noise, and any cut, in them  (histeqscene.h)
+ *   3. count each tile's samples into bins                     (the back ends)
+ *   4. turn each histogram into a curve, and that into tables  (histeqcurve.h)
+ *   5. map every sample through the curves of its nearest tiles (histeqmap.h)
  *
  * Global equalisation is the case of one tile. */
 #pragma once
@@ -61,12 +62,17 @@ typedef struct {
   int cell_sums[ENHANCE_HISTEQ_CELLS];
 } EnhanceHisteqScene;
 
+/* Curve values of 15 bits, by side (left, right) and then height (upper, lower). */
+typedef struct {
+  int16_t sides[2][2];
+} EnhanceDeepQuad;
+
 /* All that the steps need for one frame. A back end keeps it between frames. */
 typedef struct {
   EnhanceHisteqScene *scene;
   uint32_t *histograms; /* these three have ENHANCE_HISTEQ_BINS entries per tile */
   float *curves;        /* 0 to 1 */
-  uint32_t *tables;
+  void *tables;         /* of quads; see histeqmap.h */
   bool global;
   int max_tiles_x, max_tiles_y;
 
@@ -74,7 +80,8 @@ typedef struct {
   EnhanceHisteqReport *report;
   EnhanceRect area; /* what is measured, and what the tiles cover */
   int tiles_x, tiles_y;
-  float across, down; /* 256ths of a tile per pixel */
+  int64_t per_column, per_row; /* 2^31 over the number of tiles, rounded up */
+  float across, down;          /* 256ths of a tile per pixel */
   float clip_limit, max_gain, strength, saturation;
   bool stretch;
 
@@ -95,15 +102,25 @@ enhance_histeq_is_deep (const EnhanceHisteq *histeq)
   return histeq->in.planes[0].depth > 8;
 }
 
+/* @size * @index / tiles, without a division. Exact, since the product is at most 2^20. */
+ENHANCE_INLINE int
+enhance_histeq_edge (int size, int index, int64_t per_tile)
+{
+  int product = size * index;
+
+  return (int) (product * per_tile >> 31);
+}
+
 /* Tiles differ in size by a pixel at most. */
 ENHANCE_INLINE EnhanceRect
 enhance_histeq_tile (const EnhanceHisteq *histeq, int column, int row)
 {
-  EnhanceRect area = histeq->area, tile;
+  EnhanceRect area = histeq->area;
+  int left = enhance_histeq_edge (area.width, column, histeq->per_column);
+  int top = enhance_histeq_edge (area.height, row, histeq->per_row);
+  EnhanceRect tile = { area.x + left, area.y + top,
+    enhance_histeq_edge (area.width, column + 1, histeq->per_column) - left,
+    enhance_histeq_edge (area.height, row + 1, histeq->per_row) - top };
 
-  tile.x = area.x + area.width * column / histeq->tiles_x;
-  tile.y = area.y + area.height * row / histeq->tiles_y;
-  tile.width = area.x + area.width * (column + 1) / histeq->tiles_x - tile.x;
-  tile.height = area.y + area.height * (row + 1) / histeq->tiles_y - tile.y;
   return tile;
 }

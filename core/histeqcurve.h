@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Step 3: one team per tile turns its histogram into a curve, and the curve into a table. */
+/* Step 4: one team per tile turns its histogram into a curve, and the curve into a table. */
 #pragma once
 
 #include "core/histeqscene.h"
@@ -10,8 +10,12 @@
 
 /* Shared by the team. */
 typedef struct {
-  uint32_t counts[ENHANCE_HISTEQ_BINS]; /* the caller's input */
-  uint32_t rises[ENHANCE_HISTEQ_BINS];  /* from the knot before; in the end, from the first */
+  /* The caller's input. */
+  EnhanceHisteqScene scene;
+  float previous[ENHANCE_HISTEQ_BINS];      /* the tile's curve so far */
+  uint32_t counts[ENHANCE_HISTEQ_BINS + 1]; /* the last is a spare for the caller */
+
+  uint32_t rises[ENHANCE_HISTEQ_BINS]; /* from the knot before; in the end, from the first */
   float curve[ENHANCE_HISTEQ_BINS];
 } EnhanceCurveWork;
 
@@ -45,14 +49,14 @@ enhance_curve_fixed (float share)
 ENHANCE_INLINE void
 enhance_curve_equalise (const EnhanceHisteq *histeq, EnhanceCurveWork *work, int pixels)
 {
-  const EnhanceHisteqScene scene = *histeq->scene;
+  const EnhanceHisteqScene *scene = &work->scene;
   float limit = histeq->clip_limit > 0 ? histeq->clip_limit : 1e12f;
   uint32_t kept = 0;
 
   ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS) {
     int count = (int) (work->counts[enhance_max (k - 1, 0)] + work->counts[k]);
 
-    work->curve[k] = enhance_curve_base_rise (&scene, k);
+    work->curve[k] = enhance_curve_base_rise (scene, k);
     work->rises[k] = enhance_curve_fixed (
         enhance_minf ((float) count / (float) (2 * pixels), limit * work->curve[k]));
     kept += work->rises[k];
@@ -65,15 +69,15 @@ enhance_curve_equalise (const EnhanceHisteq *histeq, EnhanceCurveWork *work, int
 
 /* Moves the rise of segments that are too steep to those that have room. */
 ENHANCE_INLINE void
-enhance_curve_cap_slope (const EnhanceHisteq *histeq, EnhanceCurveWork *work)
+enhance_curve_cap_slope (EnhanceCurveWork *work)
 {
-  const EnhanceHisteqScene scene = *histeq->scene;
-  float steepest = (scene.white - scene.black) / scene.min_span;
+  const EnhanceHisteqScene *scene = &work->scene;
+  float steepest = (scene->white - scene->black) / scene->min_span;
   uint32_t excess = 0, room = 0;
 
   ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS) {
     float run =
-        enhance_curve_place (&scene, k) - enhance_curve_place (&scene, enhance_max (k - 1, 0));
+        enhance_curve_place (scene, k) - enhance_curve_place (scene, enhance_max (k - 1, 0));
     int cap = (int) enhance_curve_fixed (run * steepest), rise = (int) work->rises[k];
 
     excess += (uint32_t) enhance_max (rise - cap, 0);
@@ -93,8 +97,8 @@ ENHANCE_INLINE void
 enhance_curve_adaptive (const EnhanceHisteq *histeq, EnhanceCurveWork *work, int pixels)
 {
   enhance_curve_equalise (histeq, work, pixels);
-  if (histeq->scene->min_span > 0)
-    enhance_curve_cap_slope (histeq, work);
+  if (work->scene.min_span > 0)
+    enhance_curve_cap_slope (work);
   enhance_team_accumulate (work->rises, ENHANCE_HISTEQ_BINS);
   ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
     work->curve[k] = enhance_minf ((float) (int) work->rises[k] / ENHANCE_HISTEQ_WHOLE, 1.0f);
@@ -108,7 +112,7 @@ enhance_curve_textbook_global (EnhanceCurveWork *work, int pixels)
     work->rises[k] = work->counts[k];
   enhance_team_accumulate (work->rises, ENHANCE_HISTEQ_BINS);
 
-  int darkest = (int) work->counts[enhance_survey_find (work->rises, 0)];
+  int darkest = (int) work->counts[enhance_scene_find (work->rises, 0)];
   float scale = 255.0f / (float) enhance_max (pixels - darkest, 1);
 
   ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS) {
@@ -158,8 +162,8 @@ enhance_curve_previous (const float *curve, EnhanceHisteqBins from, EnhanceHiste
 ENHANCE_INLINE void
 enhance_curve_update (const EnhanceHisteq *histeq, EnhanceCurveWork *work, float *curve, int pixels)
 {
-  EnhanceHisteqBins bins = histeq->scene->bins, previous_bins = histeq->scene->previous_bins;
-  float snap = histeq->scene->snap;
+  EnhanceHisteqBins bins = work->scene.bins, previous_bins = work->scene.previous_bins;
+  float snap = work->scene.snap;
   bool textbook = !histeq->stretch && histeq->max_gain == 0 && histeq->in.full_range &&
       bins.origin == 0 && bins.width * 255 == enhance_plane_max (&histeq->in.planes[0]);
 
@@ -170,74 +174,57 @@ enhance_curve_update (const EnhanceHisteq *histeq, EnhanceCurveWork *work, float
   else
     enhance_curve_textbook_clahe (histeq, work, pixels);
 
-  if (snap < 1.0f) {
+  if (snap < 1.0f)
     ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
       work->curve[k] = enhance_histeq_approach (histeq, snap,
-          enhance_curve_previous (curve, previous_bins, bins, k), work->curve[k], 1.0f);
-    enhance_team_sync ();
-  }
+          enhance_curve_previous (work->previous, previous_bins, bins, k), work->curve[k], 1.0f);
   ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
     curve[k] = work->curve[k];
 }
 
-/* A tile is a corner of up to four cells. Past the last row and column, its place is taken by
- * nothing, which gets no weight. */
+/* A tile is a corner of up to four cells. Corners past the last row and column get no weight. */
 ENHANCE_INLINE void
-enhance_curve_write_quads (const EnhanceHisteq *histeq, const float *curve, int column, int row)
+enhance_curve_write_table (const EnhanceHisteq *histeq, const float *curve, int column, int row)
 {
   float black = (float) enhance_picture_black (&histeq->in);
   float white = (float) enhance_picture_white (&histeq->in);
   float strength = histeq->strength;
-
-  for (int corner = 0; corner < 4; corner++) {
-    int cell_x = column - corner % 2, cell_y = row - corner / 2;
-
-    if (cell_x < 0 || cell_y < 0)
-      continue;
-    uint8_t *quads = (uint8_t *) enhance_histeq_table (histeq, cell_x, cell_y);
-
-    ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
-      quads[4 * k + corner] =
-          (uint8_t) enhance_round (enhance_lerp (enhance_clampf ((float) k, black, white),
-              enhance_lerp (black, white, curve[k]), strength));
-  }
-}
-
-ENHANCE_INLINE void
-enhance_curve_write_pairs (const EnhanceHisteq *histeq, const float *curve, int column, int row)
-{
-  uint32_t *pairs = enhance_histeq_table (histeq, column, row);
+  bool deep = enhance_histeq_is_deep (histeq);
+  const int next_row = histeq->tiles_x * ENHANCE_HISTEQ_BINS, next_column = ENHANCE_HISTEQ_BINS;
+  EnhanceDeepQuad *deep_quads = enhance_histeq_deep_quads (histeq, column, row);
+  uint8_t (*quads)[4] = (uint8_t (*)[4]) enhance_histeq_quads (histeq, column, row);
 
   ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS) {
-    float next = curve[enhance_min (k + 1, ENHANCE_HISTEQ_BINS - 1)];
+    float level = enhance_lerp (
+        enhance_clampf ((float) k, black, white), enhance_lerp (black, white, curve[k]), strength);
+    int value = enhance_round (deep ? curve[k] * ENHANCE_HISTEQ_DEEP_WHITE : level);
 
-    pairs[k] = (uint32_t) (enhance_round (curve[k] * ENHANCE_HISTEQ_DEEP_WHITE) |
-        enhance_round (next * ENHANCE_HISTEQ_DEEP_WHITE) << 16);
+    for (int corner = 0; corner < 4; corner++) {
+      int right = corner % 2, lower = corner / 2,
+          index = k - right * next_column - lower * next_row;
+
+      if (column >= right && row >= lower && deep)
+        deep_quads[index].sides[right][lower] = (int16_t) value;
+      else if (column >= right && row >= lower)
+        quads[index][corner] = (uint8_t) value;
+    }
   }
 }
 
-/* Every member must already see work->counts. */
+/* Every member must already see the input. */
 ENHANCE_INLINE void
 enhance_histeq_build_table (
     const EnhanceHisteq *histeq, EnhanceCurveWork *work, int column, int row)
 {
   EnhanceRect tile = enhance_histeq_tile (histeq, column, row);
-  ptrdiff_t first = (ptrdiff_t) (row * histeq->tiles_x + column) * ENHANCE_HISTEQ_BINS;
+  ptrdiff_t first = enhance_histeq_first_knot (histeq, column, row);
 
+  if (!histeq->frozen)
+    enhance_curve_update (histeq, work, histeq->curves + first, tile.width * tile.height);
+  enhance_curve_write_table (histeq, histeq->frozen ? work->previous : work->curve, column, row);
   if (histeq->report)
     ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
       histeq->histograms[first + k] = work->counts[k];
-  if (histeq->frozen)
-    ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
-      work->curve[k] = histeq->curves[first + k];
-  else
-    enhance_curve_update (histeq, work, histeq->curves + first, tile.width * tile.height);
-  enhance_team_sync ();
-
-  if (enhance_histeq_is_deep (histeq))
-    enhance_curve_write_pairs (histeq, work->curve, column, row);
-  else
-    enhance_curve_write_quads (histeq, work->curve, column, row);
 }
 
 /* One team, after all tables are built. */

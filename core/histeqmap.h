@@ -1,20 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Steps 2 and 4, sample by sample: which bin it counts in, and what it becomes.
+/* Steps 3 and 5, sample by sample: which bin it counts in, and what it becomes.
  *
- * A cell lies between the centres of four tiles, and has the index of the upper left one. For 8-bit
- * input, its table holds quads: the four tiles' results for each value, one per byte, in reading
- * order. For deeper input, a tile's table holds pairs: its curve at each knot and at the next. */
+ * A cell lies between the centres of four tiles, and has the index of the upper left one. Its table
+ * holds a quad for each knot: the four tiles' values there. */
 #pragma once
 
 #include "core/histeq.h"
 
 #define ENHANCE_HISTEQ_DEEP_WHITE 32767
 
-ENHANCE_INLINE uint32_t *
-enhance_histeq_table (const EnhanceHisteq *histeq, int column, int row)
+ENHANCE_INLINE int
+enhance_histeq_first_knot (const EnhanceHisteq *histeq, int column, int row)
 {
-  return histeq->tables + (ptrdiff_t) (row * histeq->tiles_x + column) * ENHANCE_HISTEQ_BINS;
+  return (row * histeq->tiles_x + column) * ENHANCE_HISTEQ_BINS;
+}
+
+/* For 8-bit input: output levels, one per byte, in reading order. */
+ENHANCE_INLINE uint32_t *
+enhance_histeq_quads (const EnhanceHisteq *histeq, int column, int row)
+{
+  return (uint32_t *) histeq->tables + enhance_histeq_first_knot (histeq, column, row);
+}
+
+ENHANCE_INLINE EnhanceDeepQuad *
+enhance_histeq_deep_quads (const EnhanceHisteq *histeq, int column, int row)
+{
+  return (EnhanceDeepQuad *) histeq->tables + enhance_histeq_first_knot (histeq, column, row);
 }
 
 /* BT.709 */
@@ -68,14 +80,14 @@ typedef struct {
 } EnhanceDeepMap;
 
 ENHANCE_INLINE EnhanceDeepMap
-enhance_histeq_deep_map (const EnhanceHisteq *histeq)
+enhance_histeq_deep_map (const EnhanceHisteq *histeq, EnhanceHisteqBins bins)
 {
   float in_black = (float) enhance_picture_black (&histeq->in);
   float in_span = (float) enhance_picture_white (&histeq->in) - in_black;
   EnhanceDeepMap map;
 
-  map.origin = (float) histeq->scene->bins.origin;
-  map.knots_per_value = 256.0f / (float) histeq->scene->bins.width;
+  map.origin = (float) bins.origin;
+  map.knots_per_value = 256.0f / (float) bins.width;
   map.black = (float) enhance_picture_black (&histeq->out);
   map.white = (float) enhance_picture_white (&histeq->out);
   map.curve_scale = histeq->strength * (map.white - map.black) / ENHANCE_HISTEQ_DEEP_WHITE;
@@ -113,13 +125,19 @@ ENHANCE_INLINE float
 enhance_colour_gain (float before, float after, float above, float below, float saturation)
 {
   /* Keeps the noise in near-black pixels from becoming colour. */
-  const float floor = 2.0f / 255, tiny = 1e-6f;
-  float gain = saturation * (after + floor) / (enhance_maxf (before, 0.0f) + floor);
+  const float offset = 2.0f / 255;
+  float rise = saturation * (after + offset), run = enhance_maxf (before, 0.0f) + offset;
   float headroom = enhance_maxf (before + above, 1.0f) - after;
   float footroom = after - enhance_minf (before - below, 0.0f);
 
-  gain = enhance_minf (gain, (headroom + tiny) / (above + tiny));
-  return enhance_maxf (enhance_minf (gain, (footroom + tiny) / (below + tiny)), 0.0f);
+  /* The least of three fractions, for one division. */
+  bool too_high = headroom * run < rise * above;
+
+  rise = too_high ? headroom : rise;
+  run = too_high ? above : run;
+  bool too_low = footroom * run < rise * below;
+
+  return enhance_maxf ((too_low ? footroom : rise) / (too_low ? below : run), 0.0f);
 }
 
 /* Sample values to shares of the range, and back. */

@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Step 1: one team surveys the frame, and moves the scene towards what it finds. */
+/* Step 2: one team reads the survey, and moves the scene towards what it finds. */
 #pragma once
 
-#include "core/histeqmap.h"
-#include "core/team.h"
-
-#define ENHANCE_SURVEY_SIDE 64
-#define ENHANCE_SURVEY_SAMPLES (ENHANCE_SURVEY_SIDE * ENHANCE_SURVEY_SIDE)
-#define ENHANCE_SURVEY_PER_CELL 64
+#include "core/histeqsurvey.h"
 
 /* Noise, or one step of the input, may grow to this many 8-bit levels. */
 #define ENHANCE_HISTEQ_VISIBLE_NOISE 8.0f
@@ -21,55 +16,25 @@
 
 /* Shared by the team. */
 typedef struct {
-  uint16_t samples[ENHANCE_SURVEY_SAMPLES];   /* sample i lies in cell i % 64 */
-  uint16_t roughness[ENHANCE_SURVEY_SAMPLES]; /* each sample's diagonal difference */
-  uint32_t coarse[256], fine[256];            /* running counts by the top 8 bits, and the rest */
+  EnhanceSurvey survey;            /* the caller's input */
+  uint32_t coarse[256], fine[256]; /* running counts by the top 8 bits, and by the rest */
   int cells[ENHANCE_HISTEQ_CELLS];
-} EnhanceSurvey;
+  uint32_t ranks[ENHANCE_HISTEQ_CELLS];
+} EnhanceSceneWork;
 
-ENHANCE_INLINE int
-enhance_survey_luma (const EnhancePicture *picture, int x, int y)
-{
-  int first = enhance_plane_get (&picture->planes[0], x, y);
-
-  if (!picture->rgb)
-    return first;
-  return enhance_rgb_luma (first, enhance_plane_get (&picture->planes[1], x, y),
-      enhance_plane_get (&picture->planes[2], x, y));
-}
-
-/* Samples lie on a grid, each moved by a fixed odd amount so that no pattern lines up with them. */
 ENHANCE_INLINE void
-enhance_survey_take (const EnhanceHisteq *histeq, EnhanceSurvey *survey)
+enhance_scene_count (EnhanceSceneWork *work, int depth)
 {
-  const EnhancePicture *in = &histeq->in;
-  EnhanceRect area = histeq->area;
-  /* Two apart: in the same field, and beyond the grain that demosaicing leaves. */
-  int reach_x = area.width > 2 ? 2 : 0, reach_y = area.height > 2 ? 2 : 0;
-
   ENHANCE_TEAM_FOR (i, 256)
-    survey->coarse[i] = 0;
+    work->coarse[i] = 0;
   enhance_team_sync ();
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
-    uint32_t scatter = (uint32_t) i * 0x9e3779b1u;
-    int column = (i & 7) << 3 | (i >> 6 & 7), row = (i & 56) | i >> 9;
-    int x = area.x + ((column << 8 | (int) (scatter >> 24)) * area.width >> 14);
-    int y = area.y + ((row << 8 | (int) (scatter >> 14 & 255)) * area.height >> 14);
-    int other_x = x + reach_x < area.x + area.width ? x + reach_x : enhance_max (x - 2, area.x);
-    int other_y = y + reach_y < area.y + area.height ? y + reach_y : enhance_max (y - 2, area.y);
-    int sample = enhance_survey_luma (in, x, y);
-    int difference = sample - enhance_survey_luma (in, other_x, y) -
-        enhance_survey_luma (in, x, other_y) + enhance_survey_luma (in, other_x, other_y);
-
-    survey->samples[i] = (uint16_t) sample;
-    survey->roughness[i] = (uint16_t) enhance_min (enhance_max (difference, -difference), 65535);
-    enhance_team_add (&survey->coarse[sample >> (in->planes[0].depth - 8)], 1);
-  }
-  enhance_team_accumulate (survey->coarse, 256);
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
+    enhance_team_add (&work->coarse[work->survey.samples[i] >> (depth - 8)], 1);
+  enhance_team_accumulate (work->coarse, 256);
 }
 
 ENHANCE_INLINE int
-enhance_survey_find (const uint32_t *running_counts, uint32_t rank)
+enhance_scene_find (const uint32_t *running_counts, uint32_t rank)
 {
   uint32_t before = 0;
 
@@ -80,21 +45,21 @@ enhance_survey_find (const uint32_t *running_counts, uint32_t rank)
 
 /* The sample that would be at index @rank if they were sorted. */
 ENHANCE_INLINE int
-enhance_survey_select (EnhanceSurvey *survey, int depth, int rank)
+enhance_scene_select (EnhanceSceneWork *work, int depth, int rank)
 {
-  int top = enhance_survey_find (survey->coarse, (uint32_t) rank), shift = depth - 8;
+  int top = enhance_scene_find (work->coarse, (uint32_t) rank), shift = depth - 8;
 
   if (shift == 0)
     return top;
   ENHANCE_TEAM_FOR (i, 256)
-    survey->fine[i] = 0;
+    work->fine[i] = 0;
   enhance_team_sync ();
   ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
-    if (survey->samples[i] >> shift == top)
-      enhance_team_add (&survey->fine[survey->samples[i] - (top << shift)], 1);
-  enhance_team_accumulate (survey->fine, 256);
+    if (work->survey.samples[i] >> shift == top)
+      enhance_team_add (&work->fine[work->survey.samples[i] - (top << shift)], 1);
+  enhance_team_accumulate (work->fine, 256);
   return (top << shift) +
-      enhance_survey_find (survey->fine, (uint32_t) rank - (top ? survey->coarse[top - 1] : 0));
+      enhance_scene_find (work->fine, (uint32_t) rank - (top ? work->coarse[top - 1] : 0));
 }
 
 typedef struct {
@@ -103,22 +68,23 @@ typedef struct {
 
 /* The middle 98% of the samples, and those that trail off from them. The rest are outliers. */
 ENHANCE_INLINE EnhanceRange
-enhance_survey_range (EnhanceSurvey *survey, int depth)
+enhance_scene_range (EnhanceSceneWork *work, int depth)
 {
   const int last = ENHANCE_SURVEY_SAMPLES - 1, tail = ENHANCE_SURVEY_SAMPLES / 100;
-  int low = enhance_survey_select (survey, depth, tail);
-  int high = enhance_survey_select (survey, depth, last - tail);
+  int low = enhance_scene_select (work, depth, tail);
+  int high = enhance_scene_select (work, depth, last - tail);
   int reach = (high - low) / 5;
   uint32_t outliers = 0; /* those below in the low half, those above in the high half */
 
   ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
-    outliers += (survey->samples[i] < low - reach) + ((survey->samples[i] > high + reach) << 16);
+    outliers +=
+        (work->survey.samples[i] < low - reach) + ((work->survey.samples[i] > high + reach) << 16);
   outliers = enhance_team_sum (outliers);
 
   /* The very last samples come and go with the noise. */
   EnhanceRange range = {
-    enhance_survey_select (survey, depth, enhance_min ((int) (outliers & 0xffff) + 2, tail)),
-    enhance_survey_select (survey, depth, last - enhance_min ((int) (outliers >> 16) + 2, tail)),
+    enhance_scene_select (work, depth, enhance_min ((int) (outliers & 0xffff) + 2, tail)),
+    enhance_scene_select (work, depth, last - enhance_min ((int) (outliers >> 16) + 2, tail)),
   };
   return range;
 }
@@ -126,7 +92,7 @@ enhance_survey_range (EnhanceSurvey *survey, int depth)
 /* The distance between values that the source can produce: 16 for 12 bits at the top of a word,
  * 257 for 8 bits repeated in both bytes. */
 ENHANCE_INLINE int
-enhance_survey_step (const EnhanceSurvey *survey, const EnhancePicture *picture, EnhanceRange range)
+enhance_scene_step (const EnhanceSceneWork *work, const EnhancePicture *picture, EnhanceRange range)
 {
   int depth = picture->planes[0].depth, step = 1;
   uint32_t bits = 0, unlike_bytes = 0;
@@ -134,7 +100,7 @@ enhance_survey_step (const EnhanceSurvey *survey, const EnhancePicture *picture,
   if (depth == 8)
     return 1;
   ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
-    int sample = survey->samples[i];
+    int sample = work->survey.samples[i];
     uint32_t inlier = sample >= range.low && sample <= range.high ? (uint32_t) sample : 0;
 
     bits |= inlier;
@@ -147,51 +113,50 @@ enhance_survey_step (const EnhanceSurvey *survey, const EnhancePicture *picture,
   return step;
 }
 
-/* The mean roughness of a cell in 64ths, with no sample counting for more than @limit. */
-ENHANCE_INLINE int
-enhance_survey_cell_roughness (const EnhanceSurvey *survey, int cell, int limit)
+ENHANCE_INLINE void
+enhance_scene_set_cell (EnhanceSceneWork *work, int cell, int value)
 {
-  int sum = 0;
-
-  for (int i = 0; i < ENHANCE_SURVEY_PER_CELL; i++)
-    sum += enhance_min (survey->roughness[i * ENHANCE_HISTEQ_CELLS + cell] * 64, limit);
-  return sum / ENHANCE_SURVEY_PER_CELL;
+  /* The cell's number breaks ties. */
+  work->cells[cell] = value << 6 | cell;
+  work->ranks[cell] = 0;
 }
 
-/* Of survey->cells, the value that has @larger others above it. Each must hold its value times 64
- * plus its own number, which breaks ties. */
+/* Of the cells' values, the one that has @larger others above it. */
 ENHANCE_INLINE float
-enhance_survey_select_cell (const EnhanceSurvey *survey, int larger)
+enhance_scene_select_cell (EnhanceSceneWork *work, int larger)
 {
+  const int parts = ENHANCE_ON_GPU ? 8 : 1, each = ENHANCE_HISTEQ_CELLS / parts;
   uint32_t found = 0;
 
-  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
-    int count = 0;
+  ENHANCE_TEAM_FOR (i, parts * ENHANCE_HISTEQ_CELLS) {
+    int cell = i % ENHANCE_HISTEQ_CELLS, first = i / ENHANCE_HISTEQ_CELLS * each;
+    uint32_t count = 0;
 
-    for (int other = 0; other < ENHANCE_HISTEQ_CELLS; other++)
-      count += survey->cells[other] > survey->cells[cell];
-    found += count == larger ? (uint32_t) survey->cells[cell] >> 6 : 0;
+    for (int other = 0; other < each; other++)
+      count += work->cells[first + other] > work->cells[cell];
+    enhance_team_add (&work->ranks[cell], count);
   }
+  enhance_team_sync ();
+  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS)
+    found += (int) work->ranks[cell] == larger ? (uint32_t) work->cells[cell] >> 6 : 0;
   return (float) enhance_team_sum (found);
 }
 
 /* The noise's standard deviation, from the lower quartile of the cells, where there is little
  * texture. Cells without any noise are bars, overlays or clipped areas. */
 ENHANCE_INLINE float
-enhance_survey_noise (EnhanceSurvey *survey)
+enhance_scene_noise (EnhanceSceneWork *work)
 {
   uint32_t noisy = 0;
 
   ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
-    /* The second round leaves edges out. */
-    int mean = enhance_survey_cell_roughness (survey, cell, INT32_MAX);
+    int mean = work->survey.roughness[cell];
 
-    mean = enhance_survey_cell_roughness (survey, cell, 2 * mean);
-    survey->cells[cell] = mean << 6 | cell;
+    enhance_scene_set_cell (work, cell, mean);
     noisy += mean > 0;
   }
   /* On Gaussian noise, that quartile comes to 1.4 deviations. */
-  return enhance_survey_select_cell (survey, (int) enhance_team_sum (noisy) * 3 / 4) / (64 * 1.4f);
+  return enhance_scene_select_cell (work, (int) enhance_team_sum (noisy) * 3 / 4) / (64 * 1.4f);
 }
 
 typedef struct {
@@ -201,7 +166,7 @@ typedef struct {
 /* Widens the base curve to @span. A picture is centred in it. Bare noise keeps its place in the
  * range, so that a capped lens stays dark. */
 ENHANCE_INLINE void
-enhance_survey_widen (
+enhance_scene_widen (
     EnhanceBaseCurve *base, float span, float noise, float nominal_black, float nominal_white)
 {
   float occupied = base->white - base->black, nominal = nominal_white - nominal_black;
@@ -219,14 +184,14 @@ enhance_survey_widen (
 /* Lifts a dark picture part of the way to the mid-tone, which keeps its mood. With @both_ways, a
  * bright one is lowered likewise. */
 ENHANCE_INLINE float
-enhance_survey_lift (const EnhanceSurvey *survey, const EnhanceBaseCurve *base, bool both_ways)
+enhance_scene_lift (const EnhanceSceneWork *work, const EnhanceBaseCurve *base, bool both_ways)
 {
   float span = base->white - base->black, scale = 65536.0f / span;
   uint32_t sum = 0;
 
   ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
     sum += (uint32_t) (int) enhance_clampf (
-        ((float) survey->samples[i] - base->black) * scale, 1.0f, 65535.0f);
+        ((float) work->survey.samples[i] - base->black) * scale, 1.0f, 65535.0f);
   float mean = (float) enhance_team_sum (sum) / (65536.0f * ENHANCE_SURVEY_SAMPLES);
   bool lower = both_ways && mean > 0.5f;
   float from_end = lower ? 1.0f - mean : mean;
@@ -241,7 +206,7 @@ enhance_survey_lift (const EnhanceSurvey *survey, const EnhanceBaseCurve *base, 
 
 /* The base curve that this frame alone would get. */
 ENHANCE_INLINE EnhanceBaseCurve
-enhance_survey_base_curve (const EnhanceHisteq *histeq, const EnhanceSurvey *survey,
+enhance_scene_base_curve (const EnhanceHisteq *histeq, const EnhanceSceneWork *work,
     EnhanceRange range, float noise, int step)
 {
   float black = (float) enhance_picture_black (&histeq->in);
@@ -264,10 +229,10 @@ enhance_survey_base_curve (const EnhanceHisteq *histeq, const EnhanceSurvey *sur
   } else if (histeq->stretch || zoom) {
     base.black = enhance_clampf ((float) range.low, black, white);
     base.white = enhance_clampf ((float) range.high, black, white);
-    enhance_survey_widen (&base, enhance_maxf (base.min_span, (float) step), grain, black, white);
+    enhance_scene_widen (&base, enhance_maxf (base.min_span, (float) step), grain, black, white);
     /* Deep grey is a sensor's raw count, whose brightness nobody chose. */
     if (histeq->stretch)
-      base.lift = enhance_survey_lift (survey, &base, deep && histeq->in.colours == 1);
+      base.lift = enhance_scene_lift (work, &base, deep && histeq->in.colours == 1);
   }
   return base;
 }
@@ -275,24 +240,21 @@ enhance_survey_base_curve (const EnhanceHisteq *histeq, const EnhanceSurvey *sur
 /* A lamp or a hand changes a part of the picture, and must not move the rest. When most of it
  * changes, nothing is left to keep steady: the mapping follows a pan faster, and a cut at once. */
 ENHANCE_INLINE float
-enhance_survey_snap (const EnhanceHisteq *histeq, EnhanceSurvey *survey)
+enhance_scene_snap (const EnhanceHisteq *histeq, EnhanceSceneWork *work, EnhanceHisteqScene *scene)
 {
-  EnhanceHisteqScene *scene = histeq->scene;
   int bar = enhance_picture_black (&histeq->in) * ENHANCE_SURVEY_PER_CELL + 32;
   uint32_t voters = 0;
 
   ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
-    int sum = 0, before = scene->cell_sums[cell];
+    int sum = work->survey.sums[cell], before = scene->cell_sums[cell];
 
-    for (int i = 0; i < ENHANCE_SURVEY_PER_CELL; i++)
-      sum += survey->samples[i * ENHANCE_HISTEQ_CELLS + cell];
-    survey->cells[cell] = enhance_max (sum - before, before - sum) << 6 | cell;
+    enhance_scene_set_cell (work, cell, enhance_max (sum - before, before - sum));
     scene->cell_sums[cell] = sum;
     /* Black bars have no say. */
     voters += sum > bar || before > bar;
   }
   float median =
-      enhance_survey_select_cell (survey, enhance_max ((int) enhance_team_sum (voters) / 2, 8));
+      enhance_scene_select_cell (work, enhance_max ((int) enhance_team_sum (voters) / 2, 8));
   float levels = median * (255.0f / ENHANCE_SURVEY_PER_CELL) /
       enhance_maxf (scene->white - scene->black, 1.0f);
   float share = enhance_clampf (
@@ -315,7 +277,7 @@ enhance_histeq_approach (
 
 /* Bins are whole steps wide, so no bin is favoured, and reach just past the base curve. */
 ENHANCE_INLINE EnhanceHisteqBins
-enhance_survey_bins (const EnhanceHisteqScene *scene, const EnhancePlane *luma, int step)
+enhance_scene_bins (const EnhanceHisteqScene *scene, const EnhancePlane *luma, int step)
 {
   EnhanceHisteqBins bins = { 0, step };
 
@@ -329,16 +291,15 @@ enhance_survey_bins (const EnhanceHisteqScene *scene, const EnhancePlane *luma, 
 }
 
 ENHANCE_INLINE void
-enhance_histeq_survey (const EnhanceHisteq *histeq, EnhanceSurvey *survey)
+enhance_histeq_update_scene (
+    const EnhanceHisteq *histeq, EnhanceSceneWork *work, EnhanceHisteqScene *scene)
 {
-  EnhanceHisteqScene *scene = histeq->scene;
-
-  enhance_survey_take (histeq, survey);
-  EnhanceRange range = enhance_survey_range (survey, histeq->in.planes[0].depth);
-  int step = enhance_survey_step (survey, &histeq->in, range);
-  float noise = enhance_survey_noise (survey);
-  EnhanceBaseCurve base = enhance_survey_base_curve (histeq, survey, range, noise, step);
-  float snap = histeq->frozen ? 0.0f : enhance_survey_snap (histeq, survey);
+  enhance_scene_count (work, histeq->in.planes[0].depth);
+  EnhanceRange range = enhance_scene_range (work, histeq->in.planes[0].depth);
+  int step = enhance_scene_step (work, &histeq->in, range);
+  float noise = enhance_scene_noise (work);
+  EnhanceBaseCurve base = enhance_scene_base_curve (histeq, work, range, noise, step);
+  float snap = histeq->frozen ? 0.0f : enhance_scene_snap (histeq, work, scene);
 
   if (!enhance_team_leads ())
     return;
@@ -359,5 +320,5 @@ enhance_histeq_survey (const EnhanceHisteq *histeq, EnhanceSurvey *survey)
   scene->lift =
       enhance_histeq_approach (histeq, snap, scene->lift, base.lift, 8.0f * (1.0f + scene->lift));
   scene->min_span = enhance_histeq_approach (histeq, snap, scene->min_span, base.min_span, span);
-  scene->bins = enhance_survey_bins (scene, &histeq->in.planes[0], step);
+  scene->bins = enhance_scene_bins (scene, &histeq->in.planes[0], step);
 }

@@ -12,8 +12,10 @@
 #include <stdint.h>
 
 #ifdef __CUDACC__
+#define ENHANCE_ON_GPU 1
 #define ENHANCE_INLINE static __device__ __forceinline__
 #else
+#define ENHANCE_ON_GPU 0
 #define ENHANCE_INLINE static inline __attribute__ ((always_inline, unused))
 #endif
 
@@ -35,17 +37,25 @@ enhance_clamp (int value, int low, int high)
   return enhance_min (enhance_max (value, low), high);
 }
 
-/* Unlike fminf() and fmaxf(), these are one vector instruction. If @a is NaN they return @b. */
+/* One instruction, which fminf() and fmaxf() are only on a GPU. If @a is NaN they return @b. */
 ENHANCE_INLINE float
 enhance_minf (float a, float b)
 {
+#ifdef __CUDACC__
+  return fminf (a, b);
+#else
   return a < b ? a : b;
+#endif
 }
 
 ENHANCE_INLINE float
 enhance_maxf (float a, float b)
 {
+#ifdef __CUDACC__
+  return fmaxf (a, b);
+#else
   return a > b ? a : b;
+#endif
 }
 
 /* NaN becomes @low. */

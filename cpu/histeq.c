@@ -5,6 +5,7 @@
 #include "core/histeqcurve.h"
 
 #include <omp.h>
+#include <string.h>
 
 static void
 histeq_open (void *state, const EnhanceSetup *setup)
@@ -17,10 +18,22 @@ histeq_open (void *state, const EnhanceSetup *setup)
   size_t columns = self->histeq.max_tiles_x, rows = self->histeq.max_tiles_y;
 
   self->parts = arena->take (arena, (rows + ENHANCE_MAX_THREADS) * columns * sizeof *self->parts);
-  self->lanes = arena->take (
-      arena, columns * ENHANCE_MAX_THREADS * ENHANCE_HISTEQ_LANES * sizeof *self->lanes);
+  self->lanes =
+      arena->take (arena, sizeof *self->lanes * ENHANCE_MAX_THREADS * ENHANCE_HISTEQ_LANES);
   self->weights = arena->take (arena, setup->in.planes[0].width * sizeof *self->weights);
   self->levels = arena->take (arena, rows * columns * sizeof *self->levels);
+}
+
+static void
+survey (const EnhanceHisteq *shared)
+{
+  const EnhanceHisteq histeq = *shared;
+  int differences[ENHANCE_SURVEY_PER_CELL];
+  EnhanceSceneWork work;
+
+  for (int cell = 0; cell < ENHANCE_HISTEQ_CELLS; cell++)
+    enhance_histeq_survey_cell (&histeq, &work.survey, cell, differences);
+  enhance_histeq_update_scene (&histeq, &work, histeq.scene);
 }
 
 /* Each row of tiles is cut into @parts, so that every thread has one. */
@@ -34,7 +47,7 @@ count_part (const EnhanceCpuHisteq *self, int index, int parts)
 
   enhance_histeq_count (histeq, tile.y + tile.height * part / parts,
       tile.y + tile.height * (part + 1) / parts,
-      self->lanes + columns * omp_get_thread_num () * ENHANCE_HISTEQ_LANES,
+      self->lanes + (ptrdiff_t) omp_get_thread_num () * ENHANCE_HISTEQ_LANES,
       self->parts + index * columns);
 }
 
@@ -42,8 +55,10 @@ static void
 build_table (const EnhanceCpuHisteq *self, int column, int row, int parts)
 {
   EnhanceHisteq histeq = self->histeq;
-  EnhanceCurveWork work = { 0 };
+  EnhanceCurveWork work = { *histeq.scene };
 
+  memcpy (work.previous, histeq.curves + enhance_histeq_first_knot (&histeq, column, row),
+      sizeof work.previous);
   for (int part = 0; part < parts; part++) {
     const uint32_t *counts = self->parts[(row * parts + part) * histeq.tiles_x + column];
 
@@ -60,11 +75,8 @@ histeq_process (void *state, const EnhanceJob *job, int threads)
   const EnhanceHisteq *histeq = &self->histeq;
 
   enhance_histeq_prepare (&self->histeq, job);
-  if (histeq->needs_survey) {
-    EnhanceSurvey survey;
-
-    enhance_histeq_survey (histeq, &survey);
-  }
+  if (histeq->needs_survey)
+    survey (histeq);
 
   int parts = enhance_div_up (threads, histeq->tiles_y), height = job->in->planes[0].height;
   int band = enhance_div_up (height, threads * ENHANCE_HISTEQ_ROW_GROUP) * ENHANCE_HISTEQ_ROW_GROUP;

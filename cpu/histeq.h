@@ -20,7 +20,7 @@ typedef uint32_t EnhanceHistogram[ENHANCE_HISTEQ_BINS];
 typedef struct {
   EnhanceHisteq histeq;
   EnhanceHistogram *parts; /* per part of a tile row, per tile */
-  EnhanceHistogram *lanes; /* ENHANCE_HISTEQ_LANES per tile of a row, per thread */
+  EnhanceHistogram *lanes; /* ENHANCE_HISTEQ_LANES per thread */
 
   /* Set by enhance_histeq_map_prepare(). */
   uint16_t *weights;                             /* per column, towards the right-hand tile */
@@ -28,8 +28,8 @@ typedef struct {
   uint8_t (*levels)[ENHANCE_HISTEQ_BINS];        /* per tile, its byte of the quads */
 } EnhanceCpuHisteq;
 
-/* Neighbouring samples are often equal, so they take turns over this many histograms. */
-#define ENHANCE_HISTEQ_LANES 4
+/* Histograms that a counting thread needs as scratch space. */
+#define ENHANCE_HISTEQ_LANES ENHANCE_HISTEQ_BINS
 
 /* Counts rows @top to @bottom of the measured area into a histogram per tile. */
 void enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom,

@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+/* Neighbouring samples are often equal, so they take turns over this many histograms. */
+#define LANES 4
+_Static_assert(LANES *ENHANCE_HISTEQ_MAX_TILES <= ENHANCE_HISTEQ_LANES, "each tile has its lanes");
+
+/* From this many samples on, a histogram of pairs is worth clearing and folding. */
+#define MANY_SAMPLES (1 << 18)
+
 static void
 count_bins (const uint8_t *bins, int count, EnhanceHistogram *restrict lanes)
 {
@@ -13,9 +20,22 @@ count_bins (const uint8_t *bins, int count, EnhanceHistogram *restrict lanes)
   for (; i + 8 <= count; i += 8)
 #pragma GCC unroll 8
     for (int j = 0; j < 8; j++)
-      lanes[j % ENHANCE_HISTEQ_LANES][bins[i + j]]++;
+      lanes[j % LANES][bins[i + j]]++;
   for (; i < count; i++)
     lanes[0][bins[i]]++;
+}
+
+/* Counting is bound by its stores, and this halves them. Lanes are the pair's second bin. */
+static void
+count_pairs (const uint8_t *bins, int count, EnhanceHistogram *restrict lanes, uint32_t *singles)
+{
+  uint32_t *pairs = (uint32_t *) lanes;
+
+#pragma GCC unroll 4
+  for (int i = 0; i < count / 2; i++)
+    pairs[((const EnhanceWord *) bins)[i]]++;
+  if (count % 2)
+    singles[bins[count - 1]]++;
 }
 
 /* Returns the bin of each sample, in @spare unless the picture itself has them. */
@@ -31,7 +51,7 @@ load_bins (const EnhanceHisteq *histeq, int x, int y, int count, uint8_t *restri
   if (!enhance_histeq_is_deep (histeq))
     return enhance_histeq_load_bytes (&histeq->in.planes[0], x, y, count, spare);
 
-  EnhanceDeepMap map = enhance_histeq_deep_map (histeq);
+  EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->bins);
 
   enhance_row_load (&histeq->in.planes[0], x, y, count, samples[0]);
   for (int i = 0; i < count; i++)
@@ -39,8 +59,34 @@ load_bins (const EnhanceHisteq *histeq, int x, int y, int count, uint8_t *restri
   return spare;
 }
 
-void
-enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom, EnhanceHistogram *lanes,
+static void
+count_one_large_tile (const EnhanceHisteq *histeq, int top, int bottom, EnhanceHistogram *lanes,
+    uint32_t *restrict histogram)
+{
+  int right = histeq->area.x + histeq->area.width;
+  uint8_t spare[ENHANCE_HISTEQ_PIECE];
+
+  memset (lanes, 0, sizeof *lanes * ENHANCE_HISTEQ_BINS);
+  memset (histogram, 0, sizeof (EnhanceHistogram));
+  for (int y = top; y < bottom; y++)
+    for (int x = histeq->area.x; x < right; x += ENHANCE_HISTEQ_PIECE) {
+      int count = enhance_min (right - x, ENHANCE_HISTEQ_PIECE);
+
+      count_pairs (load_bins (histeq, x, y, count, spare), count, lanes, histogram);
+    }
+  for (int lane = 0; lane < ENHANCE_HISTEQ_BINS; lane++) {
+    uint32_t total = 0;
+
+    for (int k = 0; k < ENHANCE_HISTEQ_BINS; k++) {
+      histogram[k] += lanes[lane][k];
+      total += lanes[lane][k];
+    }
+    histogram[lane] += total;
+  }
+}
+
+static void
+count_tiles (const EnhanceHisteq *histeq, int top, int bottom, EnhanceHistogram *lanes,
     EnhanceHistogram *histograms)
 {
   int right = histeq->area.x + histeq->area.width, tile_ends[ENHANCE_HISTEQ_MAX_TILES] = { 0 };
@@ -48,7 +94,7 @@ enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom, EnhanceH
 
   for (int column = 0; column < histeq->tiles_x; column++)
     tile_ends[column] = enhance_histeq_tile (histeq, column + 1, 0).x;
-  memset (lanes, 0, sizeof *lanes * histeq->tiles_x * ENHANCE_HISTEQ_LANES);
+  memset (lanes, 0, sizeof *lanes * histeq->tiles_x * LANES);
 
   for (int y = top; y < bottom; y++) {
     ptrdiff_t column = 0;
@@ -60,7 +106,7 @@ enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom, EnhanceH
       for (int x = start; x < end;) {
         int stop = enhance_min (tile_ends[column], end);
 
-        count_bins (bins + (x - start), stop - x, lanes + column * ENHANCE_HISTEQ_LANES);
+        count_bins (bins + (x - start), stop - x, lanes + column * LANES);
         column += stop == tile_ends[column];
         x = stop;
       }
@@ -71,8 +117,18 @@ enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom, EnhanceH
     for (int k = 0; k < ENHANCE_HISTEQ_BINS; k++) {
       uint32_t count = 0;
 
-      for (int lane = 0; lane < ENHANCE_HISTEQ_LANES; lane++)
-        count += lanes[column * ENHANCE_HISTEQ_LANES + lane][k];
+      for (int lane = 0; lane < LANES; lane++)
+        count += lanes[column * LANES + lane][k];
       histograms[column][k] = count;
     }
+}
+
+void
+enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom, EnhanceHistogram *lanes,
+    EnhanceHistogram *histograms)
+{
+  if (histeq->tiles_x == 1 && histeq->area.width * (bottom - top) >= MANY_SAMPLES)
+    count_one_large_tile (histeq, top, bottom, lanes, histograms[0]);
+  else
+    count_tiles (histeq, top, bottom, lanes, histograms);
 }

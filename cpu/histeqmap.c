@@ -97,7 +97,7 @@ ENHANCE_INLINE void
 look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
     uint8_t *corners, int count)
 {
-  const uint32_t *quads = enhance_histeq_table (&self->histeq, column, row);
+  const uint32_t *quads = enhance_histeq_quads (&self->histeq, column, row);
 
 #pragma GCC unroll 8
   for (ptrdiff_t i = 0; i < count; i++)
@@ -171,29 +171,22 @@ map_rgb (const EnhanceCpuHisteq *self, int x, int y, int count)
 /* Both sides of a cell at one height: for each knot, the left curve and then the right. One load
  * then fetches all that a sample needs. */
 static void
-blend_cell_down (const EnhanceHisteq *histeq, int column, int place, int16_t (*restrict sides)[2])
+blend_cell_down (const EnhanceHisteq *histeq, int column, int place, int16_t *restrict sides)
 {
-  int right = enhance_min (column + 1, histeq->tiles_x - 1);
-  int upper = place >> 8, lower = enhance_min (upper + 1, histeq->tiles_y - 1);
-  const uint32_t *a = enhance_histeq_table (histeq, column, upper);
-  const uint32_t *b = enhance_histeq_table (histeq, right, upper);
-  const uint32_t *c = enhance_histeq_table (histeq, column, lower);
-  const uint32_t *d = enhance_histeq_table (histeq, right, lower);
+  const int16_t *corners = (const int16_t *) enhance_histeq_deep_quads (histeq, column, place >> 8);
 
-  for (int k = 0; k < ENHANCE_HISTEQ_BINS; k++) {
-    sides[k][0] = (int16_t) enhance_blend ((int16_t) a[k], (int16_t) c[k], place & 255);
-    sides[k][1] = (int16_t) enhance_blend ((int16_t) b[k], (int16_t) d[k], place & 255);
-  }
+  for (ptrdiff_t i = 0; i < (ptrdiff_t) 2 * ENHANCE_HISTEQ_BINS; i++)
+    sides[i] = (int16_t) enhance_blend (corners[2 * i], corners[2 * i + 1], place & 255);
 }
 
 static void
 map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhanceHisteq *histeq = &self->histeq;
-  const EnhanceDeepMap map = enhance_histeq_deep_map (histeq);
+  const EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->bins);
   const uint16_t *weights = self->weights + x;
   _Alignas(64) uint16_t samples[PIECE], places[PIECE];
-  _Alignas(64) int16_t sides[ENHANCE_HISTEQ_BINS + 1][2] = { 0 }, near[PIECE][4];
+  _Alignas(64) int16_t sides[2 * (ENHANCE_HISTEQ_BINS + 1)] = { 0 }, near[PIECE][4];
   int first, end;
 
   enhance_row_load (&histeq->in.planes[0], x, y, count, samples);
@@ -205,7 +198,7 @@ map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
     blend_cell_down (histeq, column, enhance_histeq_row (histeq, y), sides);
 #pragma GCC unroll 8
     for (int i = first; i < end; i++)
-      memcpy (near[i], sides + (places[i] >> 8), sizeof near[i]);
+      memcpy (near[i], sides + (ptrdiff_t) 2 * (places[i] >> 8), sizeof near[i]);
   }
   for (int i = 0; i < count; i++)
     places[i] = (uint16_t) enhance_blend (enhance_blend (near[i][0], near[i][1], weights[i]),

@@ -8,8 +8,12 @@
 
 #define ARENA_ALIGNMENT 64
 /* With less to do, a thread costs more to start than it saves. */
-#define PIXELS_PER_THREAD (1 << 18)
+#define SECONDS_PER_THREAD 0.0004
+#define FIRST_GUESS 2e-9 /* seconds per pixel */
 #define MAX_AUTOMATIC_THREADS 16
+/* Frames on one thread after a team was slower than that, as it is when other work has the cores.
+ */
+#define PENALTY_FRAMES 15
 /* Seconds between frames beyond which ending the workers is cheaper than letting them spin. */
 #define IDLE_GAP 0.001
 
@@ -23,7 +27,9 @@ struct EnhanceCpuRunner {
   bool out_of_memory;
   const EnhanceCpuOperation *operation;
   void *state;
-  int cores, useful_threads;
+  int cores;
+  double work; /* seconds that a frame takes on one thread */
+  int penalty;
   double last_finished;
 };
 
@@ -57,9 +63,8 @@ enhance_cpu_runner_new (const EnhanceCpuOperation *operation, EnhanceSetup setup
     return NULL;
   runner->arena.take = take;
   runner->operation = operation;
+  runner->work = luma->width * luma->height * FIRST_GUESS;
   runner->cores = omp_get_num_procs ();
-  runner->useful_threads = enhance_min (
-      enhance_div_up (luma->width * luma->height, PIXELS_PER_THREAD), MAX_AUTOMATIC_THREADS);
   runner->state = take (&runner->arena, operation->state_size);
   setup.arena = &runner->arena;
   if (runner->state)
@@ -86,23 +91,41 @@ enhance_cpu_runner_free (EnhanceCpuRunner *runner)
 static int
 claim_threads (const EnhanceCpuRunner *runner, int wanted)
 {
+  int useful = (int) fmin (runner->work / SECONDS_PER_THREAD, MAX_AUTOMATIC_THREADS);
   int busy = atomic_load (&busy_threads), threads;
 
+  if (runner->penalty > 0)
+    useful = 1;
   do
-    threads = wanted ? wanted : enhance_clamp (runner->cores - busy, 1, runner->useful_threads);
+    threads = wanted ? wanted : enhance_max (enhance_min (runner->cores - busy, useful), 1);
   while (!atomic_compare_exchange_weak (&busy_threads, &busy, busy + threads));
   return threads;
+}
+
+static void
+learn (EnhanceCpuRunner *runner, double seconds, int threads)
+{
+  if (threads > 1 && seconds > 2 * runner->work)
+    runner->penalty = PENALTY_FRAMES;
+  else if (runner->penalty > 0)
+    runner->penalty--;
+  /* A team's time includes its waiting, so that raises the figure only slowly. */
+  runner->work = fmin (runner->work * (threads == 1 ? 16 : 1.1), seconds * threads);
 }
 
 void
 enhance_cpu_runner_process (EnhanceCpuRunner *runner, const EnhanceJob *job, int threads)
 {
-  bool was_idle = omp_get_wtime () - runner->last_finished > IDLE_GAP;
+  double start = omp_get_wtime ();
+  /* The jobs of a group differ too much to learn from: most only move a frame. */
+  bool typical = job->in && job->out;
 
   threads = claim_threads (runner, threads);
   runner->operation->process (runner->state, job, threads);
+  if (typical)
+    learn (runner, omp_get_wtime () - start, threads);
   /* Idle OpenMP workers spin for milliseconds, and only the host's environment can forbid it. */
-  if (was_idle && threads > 1)
+  if (threads > 1 && start - runner->last_finished > IDLE_GAP)
     omp_pause_resource (omp_pause_soft, omp_get_initial_device ());
   atomic_fetch_sub (&busy_threads, threads);
   runner->last_finished = omp_get_wtime ();

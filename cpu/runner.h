@@ -11,5 +11,5 @@ typedef struct EnhanceCpuRunner EnhanceCpuRunner;
 EnhanceCpuRunner *enhance_cpu_runner_new (const EnhanceCpuOperation *operation, EnhanceSetup setup);
 void enhance_cpu_runner_free (EnhanceCpuRunner *runner);
 
-/* With @threads 0, takes as many of the cores that other runners leave as the picture can use. */
+/* With @threads 0, takes as many of the cores that other runners leave as the work can use. */
 void enhance_cpu_runner_process (EnhanceCpuRunner *runner, const EnhanceJob *job, int threads);

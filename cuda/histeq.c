@@ -2,8 +2,12 @@
 
 #include "cuda/histeq.h"
 
-#include "cuda/histeq.fatbin.h"
+#include "cuda/histeqcount.fatbin.h"
+#include "cuda/histeqmap.fatbin.h"
 #include "cuda/operation.h"
+
+#define LARGE_TILE (1 << 15)
+#define MIN_PIXELS_PER_BLOCK (1 << 13)
 
 typedef struct {
   EnhanceCudaHisteq argument;
@@ -23,6 +27,8 @@ histeq_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
 
   size_t tiles = (size_t) argument->histeq.max_tiles_x * argument->histeq.max_tiles_y;
 
+  argument->survey = arena->take (arena, sizeof *argument->survey);
+  argument->earlier_scene = arena->take (arena, sizeof *argument->earlier_scene);
   argument->counts = arena->take (arena, tiles * ENHANCE_HISTEQ_BINS * sizeof *argument->counts);
   argument->finished = arena->take (arena, tiles * sizeof *argument->finished);
 
@@ -37,24 +43,26 @@ histeq_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
     map = tiles == 1 ? "map_bytes_globally" : map;
     state->run = ENHANCE_HISTEQ_RUN;
   }
-  state->survey = enhance_cuda_kernel (queue, histeq_fatbin, "survey");
-  state->count = enhance_cuda_kernel (queue, histeq_fatbin, count);
-  state->report = enhance_cuda_kernel (queue, histeq_fatbin, "report");
-  state->map = enhance_cuda_kernel (queue, histeq_fatbin, map);
-  state->map_chroma = enhance_cuda_kernel (queue, histeq_fatbin, "map_chroma");
+  state->survey = enhance_cuda_kernel (queue, histeqcount_fatbin, "survey");
+  state->count = enhance_cuda_kernel (queue, histeqcount_fatbin, count);
+  state->report = enhance_cuda_kernel (queue, histeqcount_fatbin, "report");
+  state->map = enhance_cuda_kernel (queue, histeqmap_fatbin, map);
+  state->map_chroma = enhance_cuda_kernel (queue, histeqmap_fatbin, "map_chroma");
 }
 
-/* A block per multiprocessor, as far as tiles can be shared out and still keep a block busy. */
+/* Blocks that share a tile must add up their counts, which pays only if the tile is large. */
 static EnhanceCudaGrid
 count_grid (const EnhanceHisteq *histeq, const EnhanceCudaQueue *queue)
 {
   EnhanceRect tile = enhance_histeq_tile (histeq, 0, 0);
-  int useful = enhance_div_up (tile.width * tile.height, ENHANCE_HISTEQ_TEAM * ENHANCE_HISTEQ_RUN);
-  int parts = enhance_cuda_multiprocessors (queue) / (histeq->tiles_x * histeq->tiles_y);
+  int tiles = histeq->tiles_x * histeq->tiles_y, pixels = tile.width * tile.height;
+  int parts = enhance_clamp (enhance_cuda_multiprocessors (queue) / tiles, 1,
+      enhance_div_up (pixels, MIN_PIXELS_PER_BLOCK));
 
   return (EnhanceCudaGrid){
-    .blocks = { enhance_clamp (parts, 1, useful), histeq->tiles_x, histeq->tiles_y },
+    .blocks = { pixels > LARGE_TILE ? parts : 1, histeq->tiles_x, histeq->tiles_y },
     .threads = { ENHANCE_HISTEQ_TEAM },
+    .early = histeq->needs_survey,
   };
 }
 
@@ -65,6 +73,7 @@ map_grid (const EnhancePlane *plane, int run, int rows)
     .blocks = { enhance_div_up (plane->width, run * ENHANCE_HISTEQ_MAP_THREADS_X),
         enhance_div_up (plane->height, rows * ENHANCE_HISTEQ_MAP_THREADS_Y) },
     .threads = { ENHANCE_HISTEQ_MAP_THREADS_X, ENHANCE_HISTEQ_MAP_THREADS_Y },
+    .early = true,
   };
 }
 
@@ -74,14 +83,20 @@ histeq_process (void *data, const EnhanceJob *job, EnhanceCudaQueue *queue)
   State *state = data;
   EnhanceCudaHisteq *argument = &state->argument;
   const EnhancePicture *in = job->in;
-  EnhanceCudaGrid one_team = { .threads = { ENHANCE_HISTEQ_TEAM } };
 
   enhance_histeq_prepare (&argument->histeq, job);
-  if (argument->histeq.needs_survey)
-    enhance_cuda_launch (queue, state->survey, one_team, argument);
+  if (argument->histeq.needs_survey) {
+    EnhanceHisteqScene *latest = argument->histeq.scene;
+
+    argument->histeq.scene = argument->earlier_scene;
+    argument->earlier_scene = latest;
+    enhance_cuda_launch (queue, state->survey,
+        (EnhanceCudaGrid){ { ENHANCE_HISTEQ_CELLS }, { ENHANCE_SURVEY_PER_CELL } }, argument);
+  }
   enhance_cuda_launch (queue, state->count, count_grid (&argument->histeq, queue), argument);
   if (job->report)
-    enhance_cuda_launch (queue, state->report, one_team, argument);
+    enhance_cuda_launch (
+        queue, state->report, (EnhanceCudaGrid){ .threads = { ENHANCE_HISTEQ_BINS } }, argument);
   if (!job->out)
     return;
   enhance_cuda_launch (

@@ -3,9 +3,9 @@
 /* What the histeq launcher and its kernels share. */
 #pragma once
 
-#include "core/histeq.h"
+#include "core/histeqsurvey.h"
 
-#define ENHANCE_HISTEQ_TEAM 1024 /* threads that survey or count */
+#define ENHANCE_HISTEQ_TEAM 512 /* threads of a block that counts */
 
 /* A thread maps a run of samples in each of a few rows. A warp is compact, to meet few tables. */
 #define ENHANCE_HISTEQ_RUN 16
@@ -16,6 +16,9 @@
 
 typedef struct {
   EnhanceHisteq histeq;
+  EnhanceSurvey *survey;
+  /* Every block that needs the new scene works it out from this one, and one of them stores it. */
+  EnhanceHisteqScene *earlier_scene;
   /* Per tile, and zero between frames: what its blocks have counted, and how many have finished. */
   uint32_t *counts, *finished;
 } EnhanceCudaHisteq;

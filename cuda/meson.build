@@ -1,6 +1,7 @@
 # NAME.cu becomes the array NAME_fatbin in "cuda/NAME.fatbin.h".
 cuda_kernels = [
-  'histeq',
+  'histeqcount',
+  'histeqmap',
 ]
 
 cuda_sources = files(

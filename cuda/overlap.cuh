@@ -24,3 +24,10 @@ enhance_await_previous (void)
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
+
+/* Starts bringing a line into the first-level cache, for use after the wait. */
+ENHANCE_INLINE void
+enhance_prefetch (const void *address)
+{
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}

@@ -41,6 +41,23 @@ enhance_words_store (uint8_t *to, const uint32_t (&words)[WORDS])
   }
 }
 
+/* These restate what is known of a plane, which spares a kernel the code for other packings. */
+ENHANCE_INLINE EnhancePlane
+enhance_known_8_bit_luma (EnhancePlane luma)
+{
+  luma.depth = 8;
+  luma.step = luma.step == 1 ? 1 : 2;
+  return luma;
+}
+
+ENHANCE_INLINE EnhancePlane
+enhance_known_deep_luma (EnhancePlane luma)
+{
+  luma.depth = enhance_max (luma.depth, 9);
+  luma.step = 2;
+  return luma;
+}
+
 /* Whether wide accesses stay inside the row and its padding. */
 template <int N>
 ENHANCE_INLINE bool
@@ -155,6 +172,64 @@ enhance_run_store_chroma (
     enhance_run_pack<2 * N, 2> (blue, to, pairs);
 }
 
+/* Where the first pixel of a run starts, whichever component comes first in it. */
+ENHANCE_INLINE uint8_t *
+enhance_rgb_pixel_at (const EnhancePicture *picture, int x, int y)
+{
+  return enhance_plane_at (&picture->planes[0], x, y) - (uintptr_t) picture->planes[0].data % 4;
+}
+
+template <int N>
+ENHANCE_INLINE void
+enhance_run_load_rgb (const EnhancePicture *picture, int x, int y, int (&rgb)[3][N])
+{
+  const EnhancePlane *planes = picture->planes;
+
+  if (planes[0].step == 4 && enhance_run_fits<N> (&planes[0], x)) {
+#pragma unroll
+    for (int c = 0; c < 3; c++)
+      enhance_run_unpack<N, 1, 4> (&planes[c], x, y, rgb[c]);
+  } else if (x + N <= planes[0].width) {
+    const uint32_t *words = (const uint32_t *) enhance_rgb_pixel_at (picture, x, y);
+    bool red_first = planes[0].data < planes[2].data;
+
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+      int bytes[3];
+
+#pragma unroll
+      for (int c = 0; c < 3; c++)
+        bytes[c] = words[(3 * i + c) / 4] >> (3 * i + c) % 4 * 8 & 255;
+      rgb[0][i] = red_first ? bytes[0] : bytes[2];
+      rgb[1][i] = bytes[1];
+      rgb[2][i] = red_first ? bytes[2] : bytes[0];
+    }
+  } else {
+#pragma unroll
+    for (int i = 0; i < 3 * N; i++)
+      rgb[i % 3][i / 3] =
+          *enhance_plane_at (&planes[i % 3], enhance_min (x + i / 3, planes[0].width - 1), y);
+  }
+}
+
+template <int N>
+ENHANCE_INLINE void
+enhance_run_pack_24_bits (const EnhancePicture *picture, int x, int y, const int (&rgb)[3][N])
+{
+  uint32_t *words = (uint32_t *) enhance_rgb_pixel_at (picture, x, y);
+  bool red_first = picture->planes[0].data < picture->planes[2].data;
+
+#pragma unroll
+  for (int i = 0; i < 3 * N / 4; i++) {
+    uint32_t word = 0;
+
+#pragma unroll
+    for (int byte = 4 * i; byte < 4 * i + 4; byte++)
+      word |= (red_first ? rgb[byte % 3][byte / 3] : rgb[2 - byte % 3][byte / 3]) << byte % 4 * 8;
+    words[i] = word;
+  }
+}
+
 /* Stores red, green and blue, with the alpha of @in if there is any, in whole pixels. */
 template <int N>
 ENHANCE_INLINE void
@@ -164,6 +239,10 @@ enhance_run_store_rgb (
   const EnhancePlane *planes = out->planes;
   int alpha[N];
 
+  if (planes[0].step == 3 && x + N <= planes[0].width) {
+    enhance_run_pack_24_bits (out, x, y, rgb);
+    return;
+  }
   if (planes[0].step == 4)
     enhance_run_load (&in->planes[ENHANCE_ALPHA], x, y, alpha);
   if (planes[0].step == 3 || !enhance_run_fits<N> (&planes[0], x)) {
@@ -186,6 +265,5 @@ enhance_run_store_rgb (
   for (int i = 0; i < N; i++)
     pixels[i] =
         __byte_perm (rgb[0][i] | rgb[1][i] << 8 | rgb[2][i] << 16 | alpha[i] << 24, 0, order);
-  enhance_words_store (
-      enhance_plane_at (&planes[0], x, y) - (uintptr_t) planes[0].data % 4, pixels);
+  enhance_words_store (enhance_rgb_pixel_at (out, x, y), pixels);
 }

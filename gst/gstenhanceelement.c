@@ -28,7 +28,7 @@ static const GstEnhanceProperty cuda_properties[] = {
 };
 
 static const GstEnhanceProperty cpu_properties[] = {
-  { "n-threads", "Threads", "CPU threads per frame (0: by the frame's size and the idle cores)",
+  { "n-threads", "Threads", "CPU threads per frame (0: as many idle cores as the work can use)",
       GST_ENHANCE_INT, offsetof (GstEnhanceOptions, threads), .max = ENHANCE_MAX_THREADS },
   { NULL },
 };

@@ -105,8 +105,9 @@ paint_content (int x, int y, gconstpointer data)
 static void
 test_global (const char *backend)
 {
-  GstVideoInfo info = video_info ("GRAY8", 323, 181);
-  g_autoptr (Rig) rig = rig_new (info, "%shisteq mode=global " TEXTBOOK, backend);
+  GstVideoInfo info = video_info ("GRAY8", 701, 380);
+  g_autoptr (Rig) rig = rig_new (info, "%shisteq mode=global %s " TEXTBOOK, backend,
+      g_str_equal (backend, "cpu") ? "n-threads=1" : "");
 
   for (int content = 0; content < N_CONTENTS; content++) {
     g_autoptr (Image) in = image_paint (info, paint_content, &content);

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Surveys a frame, counts its tiles and builds their tables. */
+/* The survey's and the report's teams are smaller, but have no loop longer than themselves. */
+#define ENHANCE_TEAM_SIZE 512
+
+#include "core/histeqcurve.h"
+#include "cuda/histeq.h"
+#include "cuda/overlap.cuh"
+#include "cuda/runs.cuh"
+
+#include <cuda_pipeline_primitives.h>
+
+#define TEAM ENHANCE_HISTEQ_TEAM
+static_assert (TEAM == ENHANCE_TEAM_SIZE);
+/* Two teams fit a multiprocessor, or one and the first blocks of the next kernel. */
+#define TEAM_KERNEL extern "C" __global__ void __launch_bounds__ (TEAM, 2)
+/* Runs that a thread asks for before it counts the first. */
+#define RUNS_AHEAD 4
+
+enum Input {
+  BYTES,
+  DEEP,
+  RGB,
+};
+
+extern "C" __global__ void
+survey (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  __shared__ int differences[ENHANCE_SURVEY_PER_CELL];
+
+  enhance_admit_next ();
+  enhance_histeq_survey_cell (&argument.histeq, argument.survey, blockIdx.x, differences);
+}
+
+extern "C" __global__ void
+report (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  enhance_histeq_write_report (&argument.histeq);
+}
+
+/* Starts a copy to shared memory, in pieces of PIECE bytes, which finish_fetches() completes. */
+template <int PIECE, typename T>
+ENHANCE_INLINE void
+fetch (T *to, const void *from)
+{
+  static_assert (sizeof (T) % PIECE == 0);
+  ENHANCE_TEAM_FOR (i, (int) sizeof (T) / PIECE)
+    __pipeline_memcpy_async ((char *) to + i * PIECE, (const char *) from + i * PIECE, PIECE);
+  __pipeline_commit ();
+}
+
+ENHANCE_INLINE void
+finish_fetches (void)
+{
+  __pipeline_wait_prior (0);
+  __syncthreads ();
+}
+
+/* Brings @scene up to this frame. */
+ENHANCE_INLINE void
+find_scene (const EnhanceCudaHisteq *argument, EnhanceHisteqScene *scene)
+{
+  __shared__ __align__ (16) EnhanceSceneWork work;
+
+  if (argument->histeq.needs_survey) {
+    enhance_await_previous ();
+    fetch<16> (&work.survey, argument->survey);
+    finish_fetches ();
+    enhance_histeq_update_scene (&argument->histeq, &work, scene);
+  }
+  finish_fetches ();
+}
+
+template <Input INPUT, int N>
+ENHANCE_INLINE void
+load_bins (const EnhancePicture *in, const EnhanceDeepMap *map, int x, int y, int (&bins)[N])
+{
+  if constexpr (INPUT == RGB) {
+    int rgb[3][N];
+
+    enhance_run_load_rgb (in, x, y, rgb);
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      bins[i] = enhance_rgb_luma (rgb[0][i], rgb[1][i], rgb[2][i]);
+  } else {
+    EnhancePlane luma = INPUT == DEEP ? enhance_known_deep_luma (in->planes[0])
+                                      : enhance_known_8_bit_luma (in->planes[0]);
+
+    enhance_run_load (&luma, x, y, bins);
+  }
+  if constexpr (INPUT == DEEP) {
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      bins[i] = enhance_deep_bin (map, bins[i]);
+  }
+}
+
+/* For numbers up to 2^16, and many times shorter than an integer division. */
+ENHANCE_INLINE int
+quotient (int dividend, int divisor)
+{
+  return (int) __fdividef ((float) dividend + 0.5f, (float) divisor);
+}
+
+/* Walks a thread's runs through this block's share of the tile's rows. */
+template <int N> struct Walk {
+  int x, y, left, span, bottom, step_x, step_y;
+
+  __device__ Walk (EnhanceRect tile)
+  {
+    left = tile.x & -N;
+    int runs = (tile.x + tile.width - left + N - 1) / N, row = quotient (threadIdx.x, runs);
+    int rows = quotient (tile.height + gridDim.x - 1, gridDim.x);
+
+    span = runs * N;
+    step_y = quotient (TEAM, runs);
+    step_x = (TEAM - step_y * runs) * N;
+    x = left + (threadIdx.x - row * runs) * N;
+    y = tile.y + rows * blockIdx.x + row;
+    bottom = tile.y + enhance_min (rows * (blockIdx.x + 1), tile.height);
+  }
+
+  __device__ void advance (void)
+  {
+    bool wraps = x + step_x >= left + span;
+
+    x += wraps ? step_x - span : step_x;
+    y += step_y + wraps;
+  }
+
+  __device__ void prefetch_and_advance (const EnhancePlane *plane)
+  {
+    if (y < bottom)
+      enhance_prefetch (enhance_plane_at (plane, x, y));
+    advance ();
+  }
+};
+
+/* Adds this block's counts to the tile's. The last block to do so gets the totals, and true. */
+ENHANCE_INLINE bool
+gather_counts (const EnhanceCudaHisteq *argument, uint32_t *counts)
+{
+  int tile = blockIdx.z * gridDim.y + blockIdx.y;
+  uint32_t *totals = argument->counts + tile * ENHANCE_HISTEQ_BINS;
+  bool last = false;
+
+  if (gridDim.x == 1)
+    return true;
+  ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
+    if (counts[k])
+      atomicAdd (&totals[k], counts[k]);
+  __syncthreads ();
+  if (enhance_team_leads ()) {
+    __threadfence ();
+    last = atomicInc (&argument->finished[tile], gridDim.x - 1) == gridDim.x - 1;
+  }
+  if (!__syncthreads_or (last))
+    return false;
+  ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
+    counts[k] = atomicExch (&totals[k], 0);
+  __syncthreads ();
+  return true;
+}
+
+template <Input INPUT, int N>
+ENHANCE_INLINE void
+count_and_build (const EnhanceCudaHisteq *argument)
+{
+  __shared__ EnhanceCurveWork work;
+  const EnhanceHisteq *histeq = &argument->histeq;
+  EnhanceRect tile = enhance_histeq_tile (histeq, blockIdx.y, blockIdx.z);
+  Walk<N> walk (tile), ahead = walk;
+  EnhanceDeepMap map;
+
+  __builtin_assume (blockDim.x == TEAM);
+  enhance_admit_next ();
+#pragma unroll
+  for (int i = 0; i < RUNS_AHEAD; i++)
+    ahead.prefetch_and_advance (&histeq->in.planes[0]);
+  fetch<4> (&work.scene, histeq->needs_survey ? argument->earlier_scene : histeq->scene);
+  fetch<4> (
+      &work.previous, histeq->curves + enhance_histeq_first_knot (histeq, blockIdx.y, blockIdx.z));
+  ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
+    work.counts[k] = 0;
+  __syncthreads ();
+  /* Only deep input's bins depend on the scene. Otherwise the survey runs beside the counting. */
+  if constexpr (INPUT == DEEP) {
+    find_scene (argument, &work.scene);
+    map = enhance_histeq_deep_map (histeq, work.scene.bins);
+  }
+
+  for (; walk.y < walk.bottom; walk.advance ()) {
+    int bins[N];
+
+    ahead.prefetch_and_advance (&histeq->in.planes[0]);
+    load_bins<INPUT> (&histeq->in, &map, walk.x, walk.y, bins);
+    /* Samples of other tiles go to a bin past the end, which is cheaper than a branch. */
+    if (walk.x < tile.x || walk.x + N > tile.x + tile.width) {
+#pragma unroll
+      for (int i = 0; i < N; i++)
+        bins[i] = (unsigned) (walk.x + i - tile.x) < tile.width ? bins[i] : ENHANCE_HISTEQ_BINS;
+    }
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      atomicAdd (&work.counts[bins[i]], 1);
+  }
+  finish_fetches ();
+  if (!gather_counts (argument, work.counts))
+    return;
+
+  if constexpr (INPUT != DEEP)
+    find_scene (argument, &work.scene);
+  enhance_histeq_build_table (histeq, &work, blockIdx.y, blockIdx.z);
+  if (histeq->needs_survey && blockIdx.y == 0 && blockIdx.z == 0)
+    ENHANCE_TEAM_FOR (i, (int) (sizeof work.scene / sizeof (int)))
+      ((int *) histeq->scene)[i] = ((const int *) &work.scene)[i];
+}
+
+TEAM_KERNEL
+count_bytes (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  count_and_build<BYTES, ENHANCE_HISTEQ_RUN> (&argument);
+}
+
+TEAM_KERNEL
+count_deep (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  count_and_build<DEEP, ENHANCE_HISTEQ_SHORT_RUN> (&argument);
+}
+
+TEAM_KERNEL
+count_rgb (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  count_and_build<RGB, ENHANCE_HISTEQ_SHORT_RUN> (&argument);
+}
