@@ -41,6 +41,7 @@ typedef struct GstEnhanceBackend GstEnhanceBackend;
 struct GstEnhanceBackend {
   GstEnhanceBackendKind kind;
   GstContext *context; /* optional: for neighbours that ask */
+  gsize memory;        /* bytes that the host has, or that were free on the device at the start */
 
   /* Opens the operation. No frame is in flight. @plan stays valid until the next call. */
   gboolean (*configure) (GstEnhanceBackend *backend, const GstEnhancePlan *plan, GError **error);

@@ -5,6 +5,8 @@
 
 #include "cpu/runner.h"
 
+#include <unistd.h>
+
 typedef struct {
   GstEnhanceBackend parent;
   EnhanceCpuLevel level;
@@ -74,6 +76,7 @@ gst_enhance_cpu_backend_new (GstElement *element)
 
   self->parent = (GstEnhanceBackend){
     .kind = GST_ENHANCE_BACKEND_CPU,
+    .memory = (gsize) sysconf (_SC_PHYS_PAGES) * sysconf (_SC_PAGESIZE),
     .configure = cpu_configure,
     .submit = cpu_submit,
     .free = cpu_free,

@@ -303,6 +303,7 @@ create_streams (CudaBackend *self, GstElement *element, GError **error)
   if (ENHANCE_CUDA_CALL (error, cuStreamCreate, &self->upload, CU_STREAM_NON_BLOCKING) &&
       ENHANCE_CUDA_CALL (error, cuStreamCreate, &self->download, CU_STREAM_NON_BLOCKING) &&
       ENHANCE_CUDA_CALL (error, cuCtxGetDevice, &device) &&
+      ENHANCE_CUDA_CALL (error, cuMemGetInfo, &self->parent.memory, &(size_t){ 0 }) &&
       ENHANCE_CUDA_CALL (error, cuDeviceGetName, name, sizeof name, device))
     GST_INFO_OBJECT (element, "back end: cuda (device %d, %s)", device, name);
   enhance_cuda_context_pop ();

@@ -43,10 +43,10 @@ typedef struct {
 typedef struct {
   const GstEnhanceOperation *operation;
   GstEnhanceFormat in, out;
-  gpointer settings;   /* a copy, with which the operation is opened */
-  int group;           /* frames that the operation takes before it gives any; at first 1 */
-  gboolean pads_group; /* a short last group gives as many results as a whole one */
-  GBytes *data;        /* optional, owned: what the settings point to */
+  gpointer settings; /* a copy, with which the operation is opened */
+  int group;         /* frames that the operation takes before it gives any; at first 1 */
+  gsize memory;      /* the back end's */
+  GBytes *data;      /* optional, owned: what the settings point to */
 } GstEnhancePlan;
 
 typedef struct {

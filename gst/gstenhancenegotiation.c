@@ -127,7 +127,8 @@ make_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps, GError **
   GstEnhancePlan *plan = &self->plan;
 
   g_clear_pointer (&plan->data, g_bytes_unref);
-  *plan = (GstEnhancePlan){ .settings = plan->settings, .group = 1 };
+  *plan =
+      (GstEnhancePlan){ .settings = plan->settings, .group = 1, .memory = self->backend->memory };
   GST_OBJECT_LOCK (self);
   memcpy (plan->settings, self->settings, filter->settings_size);
   self->plan_is_stale = FALSE;
