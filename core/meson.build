@@ -1,6 +1,8 @@
 # What both back ends run on the host. The arithmetic of their loops and kernels is in the headers.
 core_sources = files(
   'histeq.c',
+  'transform.c',
+  'transformtaps.c',
 )
 
 core_dep = declare_dependency(

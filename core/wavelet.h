@@ -26,4 +26,5 @@ typedef struct {
 
   EnhanceWaveletKind wavelet;
   int frames;
+  int components; /* from the caps, not a property; the padding byte of RGBx is none */
 } EnhanceWaveletSettings;

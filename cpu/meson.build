@@ -4,6 +4,7 @@ cpu_operations = files(
   'histeqcount.c',
   'histeqmap.c',
   'rows.c',
+  'transform.c',
 )
 
 cpu_levels = {'baseline': []}

@@ -2,6 +2,7 @@
 cuda_kernels = [
   'histeqcount',
   'histeqmap',
+  'transform',
 ]
 
 cuda_sources = files(
@@ -9,6 +10,7 @@ cuda_sources = files(
   'driver.c',
   'histeq.c',
   'queue.c',
+  'transform.c',
 )
 
 toolkit_bin = import('fs').parent(nvcc.full_path())

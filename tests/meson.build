@@ -20,6 +20,8 @@ suites = {
   'histeq-time': [],
   'memory': [],
   'property': [],
+  'transform-stream': [],
+  'transform-values': [],
 }
 
 test_env = {
