@@ -6,27 +6,43 @@
 #include <cuda.h>
 #include <glib.h>
 
-#define ENHANCE_CUDA_FUNCTIONS(X)                                                                 \
-  X (cuCtxGetDevice)                                                                              \
-  X (cuCtxPopCurrent)                                                                             \
-  X (cuCtxPushCurrent)                                                                            \
-  X (cuDeviceGet)                                                                                 \
-  X (cuDeviceGetAttribute)                                                                        \
-  X (cuDeviceGetCount)                                                                            \
-  X (cuDeviceGetName)                                                                             \
-  X (cuDevicePrimaryCtxRelease)                                                                   \
-  X (cuDevicePrimaryCtxRetain)                                                                    \
-  X (cuEventCreate)                                                                               \
-  X (cuEventDestroy)                                                                              \
-  X (cuEventRecord)                                                                               \
-  X (cuEventSynchronize)                                                                          \
-  X (cuFuncGetAttribute)                                                                          \
-  X (cuGetErrorString) X (cuInit) X (cuLaunchKernelEx) X (cuMemAlloc) X (cuMemFree)               \
-      X (cuMemFreeHost) X (cuMemGetInfo) X (cuMemHostAlloc) X (cuMemcpy2DAsync) X (cuMemcpyAsync) \
-          X (cuMemsetD8Async) X (cuModuleGetFunction) X (cuModuleLoadData) X (cuModuleUnload)     \
-              X (cuOccupancyMaxActiveBlocksPerMultiprocessor) X (cuPointerGetAttributes)          \
-                  X (cuStreamCreate) X (cuStreamDestroy) X (cuStreamSynchronize)                  \
-                      X (cuStreamWaitEvent)
+/* clang-format off */
+#define ENHANCE_CUDA_FUNCTIONS(X) \
+  X (cuCtxGetDevice) \
+  X (cuCtxPopCurrent) \
+  X (cuCtxPushCurrent) \
+  X (cuDeviceGet) \
+  X (cuDeviceGetAttribute) \
+  X (cuDeviceGetCount) \
+  X (cuDeviceGetName) \
+  X (cuDevicePrimaryCtxRelease) \
+  X (cuDevicePrimaryCtxRetain) \
+  X (cuEventCreate) \
+  X (cuEventDestroy) \
+  X (cuEventRecord) \
+  X (cuEventSynchronize) \
+  X (cuFuncGetAttribute) \
+  X (cuGetErrorString) \
+  X (cuInit) \
+  X (cuLaunchKernelEx) \
+  X (cuMemAlloc) \
+  X (cuMemFree) \
+  X (cuMemFreeHost) \
+  X (cuMemGetInfo) \
+  X (cuMemHostAlloc) \
+  X (cuMemcpy2DAsync) \
+  X (cuMemcpyAsync) \
+  X (cuMemsetD8Async) \
+  X (cuModuleGetFunction) \
+  X (cuModuleLoadData) \
+  X (cuModuleUnload) \
+  X (cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+  X (cuPointerGetAttributes) \
+  X (cuStreamCreate) \
+  X (cuStreamDestroy) \
+  X (cuStreamSynchronize) \
+  X (cuStreamWaitEvent)
+/* clang-format on */
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member */
 #define ENHANCE_CUDA_MEMBER(name) __typeof__ (name) *name;
