@@ -2,7 +2,9 @@ project('gst-enhance', 'c',
   version: '0.1.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'optimization=3'],
+  default_options: ['c_std=gnu11', 'warning_level=2', 'debug=true', 'optimization=3',
+    # A distribution's GStreamer does not look in /usr/local.
+    'prefix=/usr'],
 )
 
 cc = meson.get_compiler('c')
@@ -32,6 +34,12 @@ config.set('HAVE_CUDA', nvcc.found())
 config.set('HAVE_GST_CUDA', gst_cuda_dep.found())
 configure_file(output: 'config.h', configuration: config)
 
+# GStreamer looks for one user's plugins in ~/.local/share, and for the system's in its libdir.
+plugin_directory = get_option('libdir') / 'gstreamer-1.0'
+if get_option('prefix').endswith('/.local')
+  plugin_directory = get_option('datadir') / 'gstreamer-1.0/plugins'
+endif
+
 subdir('core')
 subdir('cpu')
 if nvcc.found()
@@ -39,9 +47,7 @@ if nvcc.found()
 endif
 subdir('gst')
 subdir('pipelines/presets')
-if import('fs').exists('pipelines/meson.build')
-  subdir('pipelines')
-endif
+subdir('pipelines')
 subdir('tests')
 
 meson.add_devenv({

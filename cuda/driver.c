@@ -9,7 +9,7 @@ EnhanceCudaDriver enhance_cuda;
 /* cuda.h maps many names to versioned symbols, so they are expanded before they are quoted. */
 #define SYMBOL(name) { G_STRINGIFY (name), (gpointer *) &enhance_cuda.name },
 
-/* Returns why the driver is unusable, or NULL. */
+/* Returns the GError that says why the driver is unusable, or NULL. */
 static gpointer
 load_driver (gpointer unused)
 {
@@ -20,10 +20,12 @@ load_driver (gpointer unused)
   GModule *library = g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
 
   if (!library)
-    return g_strdup ("the NVIDIA driver is not installed (libcuda.so.1 cannot be loaded)");
+    return g_error_new (ENHANCE_CUDA_ERROR, CUDA_ERROR_NO_DEVICE,
+        "the NVIDIA driver is not installed (libcuda.so.1 cannot be loaded)");
   for (gsize i = 0; i < G_N_ELEMENTS (symbols); i++)
     if (!g_module_symbol (library, symbols[i].name, symbols[i].address))
-      return g_strdup_printf ("the NVIDIA driver is too old (it lacks %s)", symbols[i].name);
+      return g_error_new (ENHANCE_CUDA_ERROR, CUDA_ERROR_NOT_FOUND,
+          "the NVIDIA driver is too old (it lacks %s)", symbols[i].name);
   return NULL;
 }
 
@@ -31,11 +33,11 @@ gboolean
 enhance_cuda_find_device (int device_id, GError **error)
 {
   static GOnce once = G_ONCE_INIT;
-  const char *unusable = g_once (&once, load_driver, NULL);
+  const GError *unusable = g_once (&once, load_driver, NULL);
   int count = 0;
 
   if (unusable) {
-    g_set_error_literal (error, ENHANCE_CUDA_ERROR, CUDA_ERROR_NOT_FOUND, unusable);
+    g_propagate_error (error, g_error_copy (unusable));
     return FALSE;
   }
   if (!ENHANCE_CUDA_CALL (error, cuInit, 0) || !ENHANCE_CUDA_CALL (error, cuDeviceGetCount, &count))

@@ -40,8 +40,9 @@ typedef struct GstEnhanceBackend GstEnhanceBackend;
 /* Unless noted, these are called on the streaming thread, and with *@error unset. */
 struct GstEnhanceBackend {
   GstEnhanceBackendKind kind;
-  GstContext *context; /* optional: for neighbours that ask */
-  gsize memory;        /* bytes that the host has, or that were free on the device at the start */
+  char description[160]; /* for the log */
+  GstContext *context;   /* optional: for neighbours that ask */
+  gsize memory;          /* bytes that the host has, or that were free on the device at the start */
 
   /* Opens the operation. No frame is in flight. @plan stays valid until the next call. */
   gboolean (*configure) (GstEnhanceBackend *backend, const GstEnhancePlan *plan, GError **error);
@@ -58,11 +59,9 @@ struct GstEnhanceBackend {
   void (*free) (GstEnhanceBackend *backend);
 };
 
-GstEnhanceBackend *gst_enhance_cpu_backend_new (GstElement *element);
+GstEnhanceBackend *gst_enhance_cpu_backend_new (void);
 
-/* @device_id -1 takes the neighbours' device, or else the first. */
+/* @device_id -1 takes the neighbours' device, or else the first. If it is -1 and the machine or
+ * the build has no CUDA at all, the error is GST_RESOURCE_ERROR_NOT_FOUND. */
 GstEnhanceBackend *gst_enhance_cuda_backend_new (
     GstElement *element, int device_id, GstEnhanceTransfers *transfers, GError **error);
-
-GST_DEBUG_CATEGORY_EXTERN (gst_enhance_debug);
-#define GST_CAT_DEFAULT gst_enhance_debug

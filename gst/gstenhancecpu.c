@@ -70,7 +70,7 @@ cpu_free (GstEnhanceBackend *backend)
 }
 
 GstEnhanceBackend *
-gst_enhance_cpu_backend_new (GstElement *element)
+gst_enhance_cpu_backend_new (void)
 {
   CpuBackend *self = g_new0 (CpuBackend, 1);
 
@@ -82,6 +82,7 @@ gst_enhance_cpu_backend_new (GstElement *element)
     .free = cpu_free,
   };
   self->level = enhance_cpu_level ();
-  GST_INFO_OBJECT (element, "back end: cpu (%s)", enhance_cpu_level_name (self->level));
+  g_snprintf (self->parent.description, sizeof self->parent.description, "cpu (%s)",
+      enhance_cpu_level_name (self->level));
   return &self->parent;
 }

@@ -9,6 +9,7 @@
 #include "gstenhancepinnedpool.h"
 #include "gstenhancetransfer.h"
 
+#include <nvtx3/nvToolsExt.h>
 #include <string.h>
 
 /* What one frame in flight needs. Each part is allocated when a frame first needs it. */
@@ -166,7 +167,10 @@ enqueue_frame (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **e
   EnhanceJob job = frame->job;
 
   if (frame->in) {
-    if (!provide_input (self, slot, frame, &in_blocks, error))
+    nvtxRangePushA ("upload");
+    gboolean provided = provide_input (self, slot, frame, &in_blocks, error);
+    nvtxRangePop ();
+    if (!provided)
       return FALSE;
     in = gst_enhance_format_picture (&plan->in, &in_blocks);
     job.in = &in;
@@ -183,11 +187,15 @@ enqueue_frame (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **e
     job.report = slot->report ? slot->report->data : NULL;
   }
 
+  nvtxRangePushA ("compute");
   enhance_cuda_queue_process (self->queue, &job, error);
+  nvtxRangePop ();
 
   if (frame->out && !kernels_can_use (&slot->out, &plan->out)) {
+    nvtxRangePushA ("download");
     hand_over (slot, last, self->download, error);
     gst_enhance_copy (&plan->out, &out_blocks, &slot->out.mapping.blocks, self->download, error);
+    nvtxRangePop ();
     g_atomic_int_inc (&self->transfers->downloaded);
     last = self->download;
   }
@@ -229,10 +237,12 @@ cuda_finish (GstEnhanceBackend *backend, GstEnhanceFrame *frame, GError **error)
   CudaBackend *self = (CudaBackend *) backend;
   Slot *slot = frame->ticket;
 
+  nvtxRangePushA ("wait");
   if (!ENHANCE_CUDA_CALL (error, cuEventSynchronize, slot->done))
     wait_for_streams (self);
   else if (frame->job.report)
     memcpy (frame->job.report, slot->report->data, self->plan->operation->report_size);
+  nvtxRangePop ();
   return_slot (self, slot);
   return !*error;
 }
@@ -247,6 +257,22 @@ close_operation (CudaBackend *self)
     slot_free (slot);
 }
 
+/* Finds a lack of memory while an auto element can still turn to the CPU. */
+static void
+prepare_first_slot (CudaBackend *self, GError **error)
+{
+  const GstEnhancePlan *plan = self->plan;
+  Slot *slot = take_slot (self, error);
+
+  if (!slot)
+    return;
+  if (!plan->in.on_device)
+    ensure_device_frame (self, &slot->device_in, &plan->in, error);
+  if (!plan->out.on_device)
+    ensure_device_frame (self, &slot->device_out, &plan->out, error);
+  return_slot (self, slot);
+}
+
 static gboolean
 cuda_configure (GstEnhanceBackend *backend, const GstEnhancePlan *plan, GError **error)
 {
@@ -258,8 +284,10 @@ cuda_configure (GstEnhanceBackend *backend, const GstEnhancePlan *plan, GError *
   close_operation (self);
   self->plan = plan;
   self->queue = enhance_cuda_queue_new (self->device.cuda, plan->operation->cuda, setup, error);
+  if (self->queue)
+    prepare_first_slot (self, error);
   enhance_cuda_context_pop ();
-  return self->queue != NULL;
+  return !*error;
 }
 
 static GstBufferPool *
@@ -293,7 +321,7 @@ cuda_free (GstEnhanceBackend *backend)
 }
 
 static gboolean
-create_streams (CudaBackend *self, GstElement *element, GError **error)
+create_streams (CudaBackend *self, GError **error)
 {
   char name[128];
   CUdevice device;
@@ -305,7 +333,8 @@ create_streams (CudaBackend *self, GstElement *element, GError **error)
       ENHANCE_CUDA_CALL (error, cuCtxGetDevice, &device) &&
       ENHANCE_CUDA_CALL (error, cuMemGetInfo, &self->parent.memory, &(size_t){ 0 }) &&
       ENHANCE_CUDA_CALL (error, cuDeviceGetName, name, sizeof name, device))
-    GST_INFO_OBJECT (element, "back end: cuda (device %d, %s)", device, name);
+    g_snprintf (self->parent.description, sizeof self->parent.description, "cuda (device %d, %s)",
+        device, name);
   enhance_cuda_context_pop ();
   return !*error;
 }
@@ -316,8 +345,11 @@ gst_enhance_cuda_backend_new (
 {
   GstEnhanceDevice device = { 0 };
 
-  if (!gst_enhance_device_open (&device, element, device_id, error))
+  if (!gst_enhance_device_open (&device, element, device_id, error)) {
+    if (device_id < 0 && g_error_matches (*error, ENHANCE_CUDA_ERROR, CUDA_ERROR_NO_DEVICE))
+      **error = (GError){ GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, (*error)->message };
     return NULL;
+  }
 
   CudaBackend *self = g_new0 (CudaBackend, 1);
 
@@ -334,7 +366,7 @@ gst_enhance_cuda_backend_new (
   self->transfers = transfers;
   self->helpers = gst_enhance_staging_helpers_new ();
   self->free_slots = g_async_queue_new ();
-  if (create_streams (self, element, error))
+  if (create_streams (self, error))
     return &self->parent;
   cuda_free (&self->parent);
   return NULL;

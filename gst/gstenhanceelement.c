@@ -2,10 +2,6 @@
 
 #include "gstenhanceelement.h"
 
-#include "cpu/operation.h"
-
-#include <string.h>
-
 /* Upload, kernels and download, and one more to cover the wake-up of the threads. */
 #define DEFAULT_FRAMES_IN_FLIGHT 4
 
@@ -96,7 +92,7 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
         self, LIBRARY, SETTINGS, ("%s. The old value stays.", error->message), (NULL));
   if (replan)
     gst_base_transform_reconfigure_src (GST_BASE_TRANSFORM (self));
-  if (changed && property == &cuda_properties[1])
+  if (changed && g_str_equal (property->name, "frames-in-flight"))
     gst_element_post_message (GST_ELEMENT (self), gst_message_new_latency (GST_OBJECT (self)));
 }
 
@@ -138,86 +134,6 @@ preset_init (GstPresetInterface *preset)
   preset->get_property_names = get_preset_property_names;
 }
 
-static GstEnhanceBackend *
-open_backend (GstEnhanceElement *self, int device_id)
-{
-  GstEnhanceElementClass *klass = GST_ENHANCE_ELEMENT_GET_CLASS (self);
-  const char *name = klass->filter->name;
-  g_autoptr (GError) error = NULL;
-
-  if (klass->backends & GST_ENHANCE_BACKEND_CUDA) {
-    GstEnhanceBackend *backend =
-        gst_enhance_cuda_backend_new (GST_ELEMENT (self), device_id, &self->transfers, &error);
-
-    if (backend)
-      return backend;
-    if (klass->backends == GST_ENHANCE_BACKEND_CUDA) {
-      GST_ELEMENT_ERROR (self, RESOURCE, NOT_FOUND,
-          ("cuda%s cannot start: %s. cpu%s does the same without a GPU.", name, error->message,
-              name),
-          (NULL));
-      return NULL;
-    }
-    GST_INFO_OBJECT (self, "not using CUDA: %s", error->message);
-    if (device_id >= 0)
-      GST_ELEMENT_WARNING (
-          self, RESOURCE, NOT_FOUND, ("auto%s runs on the CPU: %s.", name, error->message), (NULL));
-  }
-  return gst_enhance_cpu_backend_new (GST_ELEMENT (self));
-}
-
-static void
-publish_backend (GstEnhanceElement *self, GstEnhanceBackend *backend)
-{
-  self->backend = backend;
-  GST_OBJECT_LOCK (self);
-  self->backend_kind = backend ? backend->kind : GST_ENHANCE_BACKEND_NONE;
-  gst_context_replace (&self->context, backend ? backend->context : NULL);
-  GST_OBJECT_UNLOCK (self);
-  if (GST_ENHANCE_ELEMENT_GET_CLASS (self)->backends == GST_ENHANCE_BACKEND_AUTO)
-    g_object_notify (G_OBJECT (self), "backend");
-}
-
-static gboolean
-stop (GstBaseTransform *trans)
-{
-  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (trans);
-
-  if (self->backend) {
-    gst_enhance_stream_stop (self);
-    self->backend->free (self->backend);
-    publish_backend (self, NULL);
-  }
-  self->plan.operation = NULL;
-  g_clear_pointer (&self->plan.data, g_bytes_unref);
-  return TRUE;
-}
-
-static gboolean
-start (GstBaseTransform *trans)
-{
-  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (trans);
-  g_autoptr (GError) error = NULL;
-
-  GST_OBJECT_LOCK (self);
-  int device_id = self->options.device_id;
-
-  for (guint i = 0; !error && i < GST_ENHANCE_ELEMENT_GET_CLASS (self)->properties->len; i++)
-    error = self->bad_values[i] ? g_error_copy (self->bad_values[i]) : NULL;
-  self->transfers = (GstEnhanceTransfers){ 0 };
-  GST_OBJECT_UNLOCK (self);
-  if (error) {
-    gst_enhance_element_fail (self, error);
-    return FALSE;
-  }
-
-  publish_backend (self, open_backend (self, device_id));
-  if (self->backend && gst_enhance_stream_start (self))
-    return TRUE;
-  stop (trans);
-  return FALSE;
-}
-
 static void
 finalize (GObject *object)
 {
@@ -241,10 +157,10 @@ gst_enhance_element_class_init (GstEnhanceElementClass *klass)
   GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->finalize = finalize;
-  trans_class->start = start;
-  trans_class->stop = stop;
+  gst_enhance_lifecycle_install (trans_class);
   gst_enhance_negotiation_install (trans_class);
   gst_enhance_stream_install (trans_class);
+  gst_enhance_events_install (trans_class);
   gst_type_mark_as_plugin_api (gst_enhance_element_get_type (), 0);
 }
 
@@ -329,6 +245,7 @@ twin_class_init (gpointer g_class, gpointer class_data)
       g_strdup_printf ("%s (%s)", data->filter->long_name, data->twin->label);
 
   klass->filter = data->filter;
+  GST_DEBUG_CATEGORY_INIT (klass->debug, data->filter->name, 0, data->filter->long_name);
   klass->backends = data->twin->backends;
   install_properties (klass);
   gst_element_class_set_metadata (g_class, long_name, data->twin->classification,

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The one element: a filter times a back end. Its methods are spread over four files:
+/* The one element: a filter times a back end. Its methods are spread over these files:
  *
- *   gstenhanceelement.c      types, properties, start and stop
+ *   gstenhanceelement.c      types and properties
+ *   gstenhancelifecycle.c    start, stop and the choice of back end
  *   gstenhancenegotiation.c  caps, plans and buffer pools
- *   gstenhancestream.c       frames, events and queries, in order
+ *   gstenhancestream.c       frames
  *   gstenhancegroup.c        operations that take several frames before they give any
+ *   gstenhanceevents.c       events and queries, in order with the frames
  */
 #pragma once
 
@@ -45,7 +47,7 @@ typedef struct {
   gboolean restart, dropped, downstream_reads_layout;
   guint64 processed;
 
-  gboolean failed; /* written by the output task; others read it after a drain */
+  gboolean failed; /* the output task's; others touch it only after a drain */
 } GstEnhanceElement;
 
 typedef struct {
@@ -54,6 +56,7 @@ typedef struct {
   GstEnhanceBackendKind backends;
   GPtrArray *properties; /* of GstEnhanceProperty: the filter's, then the options */
   guint n_filter_properties;
+  GstDebugCategory *debug;
 } GstEnhanceElementClass;
 
 GType gst_enhance_element_get_type (void);
@@ -61,11 +64,20 @@ GType gst_enhance_element_get_type (void);
 #define GST_ENHANCE_ELEMENT_GET_CLASS(object) \
   ((GstEnhanceElementClass *) G_OBJECT_GET_CLASS (object))
 
+/* Each filter logs under its own name. */
+#define GST_CAT_DEFAULT (GST_ENHANCE_ELEMENT_GET_CLASS (self)->debug)
+
 /* Registers the filter's cuda, cpu and auto elements. */
 gboolean gst_enhance_register_elements (GstPlugin *plugin, const GstEnhanceFilter *filter);
 
 /* Posts @error on the bus. */
 void gst_enhance_element_fail (GstEnhanceElement *self, const GError *error);
+
+void gst_enhance_lifecycle_install (GstBaseTransformClass *klass);
+/* Moves an auto element that cannot use CUDA to the CPU. No frame is in flight. */
+gboolean gst_enhance_lifecycle_fall_back (GstEnhanceElement *self, const GError *cause);
+
+void gst_enhance_events_install (GstBaseTransformClass *klass);
 
 void gst_enhance_negotiation_install (GstBaseTransformClass *klass);
 GstCaps *gst_enhance_template_caps (const GstEnhanceFilter *filter, GstEnhanceBackendKind backends);
@@ -75,6 +87,8 @@ gboolean gst_enhance_negotiation_plan (GstEnhanceElement *self, GstCaps *incaps,
 void gst_enhance_stream_install (GstBaseTransformClass *klass);
 gboolean gst_enhance_stream_start (GstEnhanceElement *self);
 void gst_enhance_stream_stop (GstEnhanceElement *self);
+/* The next frame is the first. */
+void gst_enhance_stream_forget (GstEnhanceElement *self);
 /* Waits until every submitted frame has been pushed. */
 void gst_enhance_stream_drain (GstEnhanceElement *self);
 /* Runs one job, after adding what the stream knows. Takes @in. With @like, the job has a result,

@@ -160,6 +160,17 @@ publish_timing (GstEnhanceElement *self)
     gst_element_post_message (GST_ELEMENT (self), gst_message_new_latency (GST_OBJECT (self)));
 }
 
+static gboolean
+open_operation (GstEnhanceElement *self, GError **error)
+{
+  if (self->backend->configure (self->backend, &self->plan, error))
+    return TRUE;
+  if (!gst_enhance_lifecycle_fall_back (self, *error))
+    return FALSE;
+  g_clear_error (error);
+  return self->backend->configure (self->backend, &self->plan, error);
+}
+
 gboolean
 gst_enhance_negotiation_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps)
 {
@@ -168,8 +179,7 @@ gst_enhance_negotiation_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps 
   gst_enhance_group_finish (self);
   gst_enhance_stream_drain (self);
   GST_DEBUG_OBJECT (self, "planning %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, incaps, outcaps);
-  if (!make_plan (self, incaps, outcaps, &error) ||
-      !self->backend->configure (self->backend, &self->plan, &error)) {
+  if (!make_plan (self, incaps, outcaps, &error) || !open_operation (self, &error)) {
     self->plan.operation = NULL;
     gst_enhance_element_fail (self, error);
     return FALSE;
@@ -267,8 +277,9 @@ decide_allocation (GstBaseTransform *trans, GstQuery *query)
 
   g_autoptr (GstBufferPool) pool = choose_pool (self, caps, offered);
 
+  /* Our pools grow as far as downstream needs. */
   if (pool != offered)
-    size = max = 0;
+    size = min = max = 0;
   size = MAX (size, self->plan.out.size);
   size = MAX (size,
       configure_pool (

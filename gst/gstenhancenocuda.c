@@ -7,7 +7,8 @@ GstEnhanceBackend *
 gst_enhance_cuda_backend_new (
     GstElement *element, int device_id, GstEnhanceTransfers *transfers, GError **error)
 {
-  g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_INIT,
+  g_set_error (error, GST_RESOURCE_ERROR,
+      device_id < 0 ? GST_RESOURCE_ERROR_NOT_FOUND : GST_RESOURCE_ERROR_SETTINGS,
       "this plugin was built without CUDA (the build needs nvcc)");
   return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "gstenhancepinnedpool.h"
 
-#include "gstenhancebackend.h"
+#include <gst/video/video.h>
 
 G_DECLARE_FINAL_TYPE (
     GstEnhancePinnedAllocator, gst_enhance_pinned_allocator, GST_ENHANCE, ALLOCATOR, GstAllocator)

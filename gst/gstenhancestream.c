@@ -133,6 +133,8 @@ dispatch (GstEnhanceElement *self, GstEnhanceFrame *frame, const GError *error)
     gst_enhance_stream_drain (self);
     if (!self->failed)
       gst_enhance_element_fail (self, error);
+    /* A bad buffer spoils only itself. */
+    self->failed |= error->domain != GST_STREAM_ERROR;
     return GST_FLOW_ERROR;
   }
   return self->flight ? gst_enhance_flight_push (self->flight, frame) : deliver (frame, self);
@@ -213,7 +215,7 @@ changes_nothing (GstEnhanceElement *self)
       plan->in.video.finfo == plan->out.video.finfo;
 }
 
-/* Returns FALSE if a setting has changed that the operation cannot be opened with. */
+/* Returns FALSE if the operation cannot be opened with them. */
 static gboolean
 take_settings (GstEnhanceElement *self)
 {
@@ -249,6 +251,7 @@ generate_output (GstBaseTransform *trans, GstBuffer **unused)
     gst_buffer_unref (in);
     return GST_FLOW_NOT_NEGOTIATED;
   }
+  GST_LOG_OBJECT (self, "taking %" GST_PTR_FORMAT, in);
   self->processed++;
   if (GST_BUFFER_PTS_IS_VALID (in) && trans->segment.format == GST_FORMAT_TIME)
     trans->segment.position =
@@ -306,8 +309,8 @@ gst_enhance_stream_drain (GstEnhanceElement *self)
     gst_enhance_flight_wait (self->flight, 0);
 }
 
-static void
-forget_history (GstEnhanceElement *self)
+void
+gst_enhance_stream_forget (GstEnhanceElement *self)
 {
   gst_enhance_group_discard (self);
   self->last_timestamp = GST_CLOCK_TIME_NONE;
@@ -316,119 +319,10 @@ forget_history (GstEnhanceElement *self)
   self->processed = 0;
 }
 
-/* Sends out every frame. Upstream cannot learn their fate any more, so a failure is posted. */
-static void
-end_run_of_frames (GstEnhanceElement *self, gboolean for_good)
-{
-  GstFlowReturn flow = gst_enhance_group_finish (self);
-  GstFlowReturn later = self->flight ? gst_enhance_flight_settle (self->flight) : GST_FLOW_OK;
-
-  if (flow == GST_FLOW_OK)
-    flow = later;
-  if (flow == GST_FLOW_NOT_NEGOTIATED || (flow == GST_FLOW_NOT_LINKED && for_good))
-    GST_ELEMENT_FLOW_ERROR (self, flow);
-}
-
-static gboolean
-sink_event (GstBaseTransform *trans, GstEvent *event)
-{
-  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (trans);
-
-  switch (GST_EVENT_TYPE (event)) {
-    case GST_EVENT_FLUSH_STOP:
-      forget_history (self);
-      if (self->flight)
-        gst_enhance_flight_settle (self->flight);
-      break;
-    case GST_EVENT_STREAM_START:
-    case GST_EVENT_SEGMENT:
-      end_run_of_frames (self, FALSE);
-      self->last_timestamp = GST_CLOCK_TIME_NONE;
-      break;
-    case GST_EVENT_GAP:
-    case GST_EVENT_SEGMENT_DONE:
-    case GST_EVENT_EOS:
-      end_run_of_frames (self, GST_EVENT_TYPE (event) == GST_EVENT_EOS);
-      break;
-    default:
-      if (GST_EVENT_IS_SERIALIZED (event))
-        gst_enhance_stream_drain (self);
-  }
-  return parent_class->sink_event (trans, event);
-}
-
-static gboolean
-src_event (GstBaseTransform *trans, GstEvent *event)
-{
-  GST_OBJECT_LOCK (trans);
-  gboolean grouped = GST_ENHANCE_ELEMENT (trans)->group_size > 1;
-  GST_OBJECT_UNLOCK (trans);
-
-  /* Dropping one frame of a group would spoil the rest. */
-  if (grouped && GST_EVENT_TYPE (event) == GST_EVENT_QOS)
-    return gst_pad_push_event (trans->sinkpad, event);
-  return parent_class->src_event (trans, event);
-}
-
-/* A frame waits for the rest of its group, but never for a later frame in flight. Those only add
- * room. The time that processing takes is covered by the sink's processing-deadline. */
-static void
-add_latency (GstEnhanceElement *self, GstQuery *query)
-{
-  GstClockTime min, max;
-  gboolean live;
-
-  GST_OBJECT_LOCK (self);
-  GstClockTime delay = self->frame_duration * (self->group_size - 1);
-  GstClockTime room = self->backend_kind == GST_ENHANCE_BACKEND_CUDA
-      ? self->frame_duration * self->options.frames_in_flight
-      : 0;
-  GST_OBJECT_UNLOCK (self);
-
-  gst_query_parse_latency (query, &live, &min, &max);
-  gst_query_set_latency (
-      query, live, min + delay, GST_CLOCK_TIME_IS_VALID (max) ? max + delay + room : max);
-}
-
-static gboolean
-answer_context_query (GstEnhanceElement *self, GstQuery *query)
-{
-  const char *type;
-
-  gst_query_parse_context_type (query, &type);
-  GST_OBJECT_LOCK (self);
-  gboolean have = self->context && gst_context_has_context_type (self->context, type);
-
-  if (have)
-    gst_query_set_context (query, self->context);
-  GST_OBJECT_UNLOCK (self);
-  return have;
-}
-
-static gboolean
-query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
-{
-  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (trans);
-
-  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query))
-    gst_enhance_stream_drain (self);
-  if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT && answer_context_query (self, query))
-    return TRUE;
-  if (GST_QUERY_TYPE (query) == GST_QUERY_SCHEDULING) {
-    gst_query_add_scheduling_mode (query, GST_PAD_MODE_PUSH);
-    return TRUE;
-  }
-  if (!parent_class->query (trans, direction, query))
-    return FALSE;
-  if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY)
-    add_latency (self, query);
-  return TRUE;
-}
-
 gboolean
 gst_enhance_stream_start (GstEnhanceElement *self)
 {
-  forget_history (self);
+  gst_enhance_stream_forget (self);
   self->failed = FALSE;
   if (!self->backend->finish)
     return TRUE;
@@ -463,7 +357,4 @@ gst_enhance_stream_install (GstBaseTransformClass *klass)
   klass->transform = never_transform;
   klass->submit_input_buffer = submit_input_buffer;
   klass->generate_output = generate_output;
-  klass->sink_event = sink_event;
-  klass->src_event = src_event;
-  klass->query = query;
 }

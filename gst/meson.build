@@ -1,10 +1,12 @@
 plugin_sources = files(
   'gstenhancecpu.c',
   'gstenhanceelement.c',
+  'gstenhanceevents.c',
   'gstenhanceflight.c',
   'gstenhanceformat.c',
   'gstenhancegroup.c',
   'gstenhancehisteq.c',
+  'gstenhancelifecycle.c',
   'gstenhancenegotiation.c',
   'gstenhanceproperty.c',
   'gstenhancestream.c',
@@ -15,7 +17,7 @@ plugin_sources = files(
 plugin_deps = [gst_base_dep, gst_video_dep, cpu_dep]
 
 if nvcc.found()
-  plugin_sources += files(
+  cuda_backend = files(
     'gstenhancecuda.c',
     'gstenhancepinnedpool.c',
     'gstenhancetransfer.c',
@@ -23,13 +25,13 @@ if nvcc.found()
   )
   plugin_deps += [cuda_dep, gst_cuda_dep]
 else
-  plugin_sources += files('gstenhancenocuda.c')
+  cuda_backend = files('gstenhancenocuda.c')
 endif
 
-plugin = shared_module('gstenhance', plugin_sources,
+plugin = shared_module('gstenhance', plugin_sources, cuda_backend,
   include_directories: root_include,
   dependencies: plugin_deps,
   gnu_symbol_visibility: 'hidden',
   install: true,
-  install_dir: get_option('libdir') / 'gstreamer-1.0',
+  install_dir: plugin_directory,
 )

@@ -2,8 +2,6 @@
 
 #include "gstenhanceelement.h"
 
-GST_DEBUG_CATEGORY (gst_enhance_debug);
-
 static const GstEnhanceFilter *const filters[] = {
   &gst_enhance_histeq,
   &gst_enhance_wavelet,
@@ -12,7 +10,6 @@ static const GstEnhanceFilter *const filters[] = {
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
-  GST_DEBUG_CATEGORY_INIT (gst_enhance_debug, "enhance", 0, "Video enhancement");
   for (gsize i = 0; i < G_N_ELEMENTS (filters); i++)
     if (!gst_enhance_register_elements (plugin, filters[i]))
       return FALSE;

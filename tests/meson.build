@@ -19,7 +19,9 @@ suites = {
   'histeq-reference': [],
   'histeq-time': [],
   'memory': [],
+  'neighbours': [],
   'property': [],
+  'stress': [],
   'transform-stream': [],
   'transform-values': [],
 }
@@ -38,13 +40,26 @@ foreach name, more_sources : suites
   test(name, program, env: test_env, depends: plugin, protocol: 'tap', timeout: 600)
 endforeach
 
+subdir('standin')
+
+# These two have the plugin linked in, to reach inside it.
+plugin_objects = plugin.extract_all_objects(recursive: false)
+if nvcc.found()
+  faults = executable('test-faults', 'faults.c',
+    objects: plugin_objects,
+    include_directories: root_include,
+    dependencies: [plugin_deps, support_dep],
+  )
+  test('faults', faults, env: test_env, protocol: 'tap', timeout: 600)
+endif
+
 bench_sources = files('bench/breadth.c', 'bench/cpu.c', 'bench/main.c', 'bench/run.c',
   'bench/source.c', 'support/image.c')
 if nvcc.found()
   bench_sources += files('bench/device.c', 'bench/gpu.c')
 endif
 executable('bench-enhance', bench_sources,
-  objects: plugin.extract_all_objects(recursive: false),
+  objects: plugin_objects,
   include_directories: root_include,
   dependencies: [plugin_deps, test_deps],
 )

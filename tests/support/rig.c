@@ -94,6 +94,31 @@ test_add_formats (const char *path, FormatTest test)
   add_twins (path, (Twin){ .format_test = test });
 }
 
+GStrv
+list_filters (void)
+{
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+  GList *features = gst_registry_get_feature_list_by_plugin (gst_registry_get (), "enhance");
+
+  features = g_list_sort (features, gst_plugin_feature_rank_compare_func);
+  for (GList *link = features; link; link = link->next)
+    if (g_str_has_prefix (GST_OBJECT_NAME (link->data), "cpu"))
+      g_strv_builder_add (names, GST_OBJECT_NAME (link->data) + 3);
+  gst_plugin_feature_list_free (features);
+  return g_strv_builder_end (names);
+}
+
+gboolean
+filter_takes (const char *filter, const char *format)
+{
+  g_autofree char *name = g_strconcat ("cpu", filter, NULL);
+  g_autoptr (GstElementFactory) factory = gst_element_factory_find (name);
+  g_autoptr (GstCaps) caps =
+      gst_caps_new_simple ("video/x-raw", "format", G_TYPE_STRING, format, NULL);
+
+  return gst_element_factory_can_sink_any_caps (factory, caps);
+}
+
 static GstElement *
 first_of_bin (GstElement *bin)
 {

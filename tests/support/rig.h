@@ -22,6 +22,11 @@ void test_add_formats (const char *path, FormatTest test);
 void test_add_gpu (const char *path, GTestFunc test);
 gboolean have_gpu (void);
 
+/* The plugin's filters ("histeq" and so on), from its registry. */
+GStrv list_filters (void);
+/* Whether "cpu@filter" takes @format. */
+gboolean filter_takes (const char *filter, const char *format);
+
 /* The values that GST_ENHANCE_CPU takes, then NULL. It is read when an element starts. */
 extern const char *const cpu_levels[];
 

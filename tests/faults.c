@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Makes each call to the driver fail in turn, as if memory had run out. The plugin is linked in,
+ * so its table of driver functions can be replaced. */
+#include "support/rig.h"
+
+#include "cuda/driver.h"
+
+#include <string.h>
+
+#define FRAMES 3
+
+GST_PLUGIN_STATIC_DECLARE (enhance);
+
+/* No function of the table has more arguments, and all pass in integer registers. */
+typedef CUresult (*AnyFunction) (guintptr, guintptr, guintptr, guintptr);
+
+static EnhanceCudaDriver real;
+static GMutex lock; /* guards the next three */
+static int calls, failing_call, held;
+
+static gboolean
+is_any_of (const char *name, const char *names)
+{
+  g_autofree char *pattern = g_strdup_printf ("^cu(%s)", names);
+
+  return g_regex_match_simple (pattern, name, 0, 0);
+}
+
+typedef struct {
+  gboolean known, may_fail;
+  int holds; /* 1 if it acquires something, -1 if it releases */
+} Nature;
+
+static CUresult
+intercept (const char *name, Nature *nature, AnyFunction function, const guintptr *arguments)
+{
+  g_mutex_lock (&lock);
+  if (!nature->known) {
+    int holds = is_any_of (name, "MemAlloc|MemHostAlloc|.*Create|CtxPush") -
+        is_any_of (name, "MemFree|.*Destroy|CtxPop");
+
+    /* Releasing does not fail, and a pointer that cannot be looked up is simply staged. */
+    *nature = (Nature){ TRUE,
+      holds >= 0 && !is_any_of (name, "GetErrorString|Pointer|.*Release|ModuleUnload"), holds };
+  }
+  gboolean fails = nature->may_fail && failing_call && ++calls == failing_call;
+
+  held += fails ? 0 : nature->holds;
+  g_mutex_unlock (&lock);
+  if (fails)
+    g_test_message ("call %d fails: %s", failing_call, name);
+  return fails ? CUDA_ERROR_OUT_OF_MEMORY
+               : function (arguments[0], arguments[1], arguments[2], arguments[3]);
+}
+
+#define DEFINE_INTERCEPTOR(name)                                                          \
+  static CUresult intercept_##name (guintptr a, guintptr b, guintptr c, guintptr d)       \
+  {                                                                                       \
+    static Nature nature;                                                                 \
+    return intercept (                                                                    \
+        #name, &nature, (AnyFunction) (GCallback) real.name, (guintptr[]){ a, b, c, d }); \
+  }
+#define INSTALL_INTERCEPTOR(name) \
+  enhance_cuda.name = (__typeof__ (name) *) (GCallback) intercept_##name;
+
+ENHANCE_CUDA_FUNCTIONS (DEFINE_INTERCEPTOR)
+
+typedef struct {
+  int errors, warnings, frames;
+  gboolean fault_happened;
+} Outcome;
+
+static void
+count_complaints (GstBus *bus, Outcome *outcome)
+{
+  GstMessage *message;
+
+  while ((message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING))) {
+    g_autofree char *text = gst_structure_to_string (gst_message_get_structure (message));
+
+    /* GstBaseTransform adds its own warning when caps are refused. */
+    if (!strstr (text, "not\\ negotiated")) {
+      assert_contains (text, "memory");
+      *(GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR ? &outcome->errors : &outcome->warnings) +=
+          1;
+    }
+    gst_message_unref (message);
+  }
+}
+
+/* Starts the element, pushes frames until one is refused, checks those that came out, and stops. */
+static Outcome
+run_once (GstElement *element, const Image *in, Image *const *expected, int failing)
+{
+  g_autoptr (GstBus) bus = gst_bus_new ();
+  Outcome outcome = { 0 };
+
+  gst_element_set_bus (element, bus);
+  calls = 0;
+  failing_call = failing;
+  if (gst_element_set_state (element, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE) {
+    Rig rig = { gst_harness_new_with_element (element, "sink", "src"), .info = in->info };
+    GstFlowReturn flow = GST_FLOW_OK;
+
+    rig_set_info (&rig, in->info);
+    while (rig.frames < FRAMES && flow == GST_FLOW_OK)
+      flow = gst_harness_push (rig.harness, rig_buffer (&rig, in));
+    gst_harness_push_event (rig.harness, gst_event_new_eos ());
+    failing_call = 0;
+    for (; gst_harness_buffers_in_queue (rig.harness) > 0; outcome.frames++) {
+      g_autoptr (Image) out = rig_pull (&rig);
+
+      g_assert_cmpint (image_distance (out, expected[outcome.frames]), <=, 1);
+    }
+    gst_harness_teardown (rig.harness);
+  }
+  failing_call = 0;
+  gst_element_set_state (element, GST_STATE_NULL);
+  outcome.fault_happened = failing && calls >= failing;
+  count_complaints (bus, &outcome);
+  gst_element_set_bus (element, NULL);
+  return outcome;
+}
+
+static void
+fail_each_call (const char *backend, const char *filter)
+{
+  g_autofree char *name = g_strconcat (backend, filter, NULL);
+  g_autoptr (GstElement) element = gst_object_ref_sink (gst_element_factory_make (name, NULL));
+  g_autoptr (Image) in = image_paint (video_info ("A420", 50, 34), paint_scene, NULL);
+  g_autoptr (Rig) cpu = rig_new (in->info, "cpu%s", filter);
+  int failing = 1, fallbacks = 0, held_before = held;
+  Image *expected[FRAMES];
+
+  for (int i = 0; i < FRAMES; i++)
+    expected[i] = rig_process (cpu, in);
+  for (;; failing++) {
+    Outcome outcome = run_once (element, in, expected, failing);
+
+    g_assert_cmpint (held, ==, held_before);
+    if (!outcome.fault_happened) {
+      /* This start follows a failure, and is also the proof that the next one works. */
+      g_assert_cmpint (outcome.frames, ==, FRAMES);
+      g_assert_cmpint (outcome.errors + outcome.warnings, ==, 0);
+      break;
+    }
+    g_assert_cmpint (outcome.errors + outcome.warnings, <=, 1);
+    g_assert_true (outcome.errors == 1 || outcome.frames == FRAMES);
+    fallbacks += outcome.warnings;
+  }
+  g_assert_cmpint (failing, >, 30);
+  g_assert_cmpint (fallbacks > 10, ==, strcmp (backend, "auto") == 0);
+  for (int i = 0; i < FRAMES; i++)
+    image_free (expected[i]);
+}
+
+static void
+test_each_call (void)
+{
+  g_auto (GStrv) filters = list_filters ();
+
+  real = enhance_cuda;
+  ENHANCE_CUDA_FUNCTIONS (INSTALL_INTERCEPTOR)
+  for (char **filter = filters; *filter; filter++) {
+    fail_each_call ("cuda", *filter);
+    fail_each_call ("auto", *filter);
+  }
+  enhance_cuda = real;
+}
+
+int
+main (int argc, char **argv)
+{
+  /* The plugin's file must not be loaded as well. */
+  g_unsetenv ("GST_PLUGIN_PATH");
+  g_setenv ("GST_REGISTRY_DISABLE", "yes", TRUE);
+  g_setenv ("GST_PLUGIN_SYSTEM_PATH", "", TRUE);
+  gst_init (NULL, NULL);
+  GST_PLUGIN_STATIC_REGISTER (enhance);
+
+  test_init (&argc, &argv);
+  test_add_gpu ("/faults/each-call", test_each_call);
+  return test_run ();
+}
