@@ -1,5 +1,6 @@
 # What both back ends run on the host. The arithmetic of their loops and kernels is in the headers.
 core_sources = files(
+  'denoise.c',
   'histeq.c',
   'transform.c',
   'transformtaps.c',

@@ -24,6 +24,11 @@ typedef struct {
   EnhanceWaveletMode mode;
   int levels;
 
+  float strength, chroma_strength;
+  float sigma;
+  float temporal;
+  float sharpen;
+
   EnhanceWaveletKind wavelet;
   int frames;
   int components; /* from the caps, not a property; the padding byte of RGBx is none */

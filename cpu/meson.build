@@ -1,5 +1,10 @@
 # Compiled once per instruction set; cpu/level.c chooses at run time.
 cpu_operations = files(
+  'denoise.c',
+  'denoisemotion.c',
+  'denoisesamples.c',
+  'denoisespatial.c',
+  'denoisetemporal.c',
   'histeq.c',
   'histeqcount.c',
   'histeqmap.c',

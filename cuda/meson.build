@@ -1,5 +1,8 @@
 # NAME.cu becomes the array NAME_fatbin in "cuda/NAME.fatbin.h".
 cuda_kernels = [
+  'denoise',
+  'denoisemotion',
+  'denoisespatial',
   'histeqcount',
   'histeqmap',
   'transform',
@@ -7,6 +10,7 @@ cuda_kernels = [
 
 cuda_sources = files(
   'context.c',
+  'denoise.c',
   'driver.c',
   'histeq.c',
   'queue.c',

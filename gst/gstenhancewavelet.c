@@ -12,7 +12,7 @@
  */
 #include "gstenhancefilter.h"
 
-#include "core/wavelet.h"
+#include "core/denoise.h"
 #include "gstenhancetransform.h"
 
 #define FIELD(name) offsetof (EnhanceWaveletSettings, name)
@@ -29,8 +29,23 @@ static const GstEnhanceProperty properties[] = {
   { "mode", "Mode", "What to do with the video", GST_ENHANCE_ENUM, FIELD (mode),
       .initial = ENHANCE_WAVELET_DENOISE, .takes_effect = GST_ENHANCE_RENEGOTIATION,
       .enum_name = "GstEnhanceWaveletMode", .enum_values = modes },
-  { "levels", "Levels", "Scales of detail, each twice as coarse as the one before", GST_ENHANCE_INT,
-      FIELD (levels), .initial = 3, .min = 1, .max = 8, .takes_effect = GST_ENHANCE_RENEGOTIATION },
+  { "levels", "Levels",
+      "Scales of detail, each twice as coarse as the one before; denoising uses at most 4",
+      GST_ENHANCE_INT, FIELD (levels), .initial = 3, .min = 1, .max = 8,
+      .takes_effect = GST_ENHANCE_RENEGOTIATION },
+  { "strength", "Strength",
+      "Below 1, leaves some of the noise (0: all of it); above 1, takes fine detail with it",
+      GST_ENHANCE_FLOAT, FIELD (strength), .initial = 1, .max = 4 },
+  { "chroma-strength", "Chroma strength", "Multiplies the strength for colour (0: leave it alone)",
+      GST_ENHANCE_FLOAT, FIELD (chroma_strength), .initial = 1, .max = 4 },
+  { "sigma", "Sigma",
+      "Standard deviation of white noise, in 8-bit levels (-1: measure the noise in the picture)",
+      GST_ENHANCE_FLOAT, FIELD (sigma), .initial = -1, .min = -1, .max = 255 },
+  { "temporal", "Temporal",
+      "How long past frames count in the average (0: not at all, each frame is denoised alone)",
+      GST_ENHANCE_FLOAT, FIELD (temporal), .initial = 0.8, .max = 1 },
+  { "sharpen", "Sharpen", "Lifts the fine detail that stands above the noise", GST_ENHANCE_FLOAT,
+      FIELD (sharpen), .max = 4 },
   { "wavelet", "Wavelet", "The wavelet of mode=forward and mode=subbands", GST_ENHANCE_ENUM,
       FIELD (wavelet), .initial = ENHANCE_WAVELET_CDF97, .takes_effect = GST_ENHANCE_RENEGOTIATION,
       .enum_name = "GstEnhanceWaveletKind", .enum_values = gst_enhance_wavelet_kinds },
@@ -43,15 +58,44 @@ static const GstEnhanceProperty properties[] = {
 };
 
 static gboolean
+is_neutral (gconstpointer data)
+{
+  const EnhanceWaveletSettings *settings = data;
+
+  return (settings->strength == 0 || settings->sigma == 0) && settings->sharpen == 0;
+}
+
+static GstStructure *
+describe (gconstpointer data)
+{
+  static const char *const names[] = { "sigma", "sigma-cb", "sigma-cr" };
+  const EnhanceDenoiseReport *report = data;
+  GstStructure *structure =
+      gst_structure_new ("wavelet", "scene-cut", G_TYPE_BOOLEAN, (gboolean) report->cut, NULL);
+
+  for (int c = 0; c < report->colours; c++)
+    gst_structure_set (structure, names[c], G_TYPE_DOUBLE, (double) report->sigma[c], NULL);
+  return structure;
+}
+
+GST_ENHANCE_DECLARE_TWINS (denoise);
+
+static const GstEnhanceOperation denoise = {
+  GST_ENHANCE_TWINS (denoise),
+  .is_neutral = is_neutral,
+  .describe = describe,
+  .report_size = sizeof (EnhanceDenoiseReport),
+};
+
+static gboolean
 make_plan (GstEnhancePlan *plan, GstCaps *incaps, GstCaps *outcaps, GError **error)
 {
   const EnhanceWaveletSettings *settings = plan->settings;
 
   if (!plan->in.is_video || !plan->out.is_video || settings->mode == ENHANCE_WAVELET_SUBBANDS)
     return gst_enhance_transform_plan (plan, incaps, outcaps, error);
-  g_set_error (
-      error, GST_STREAM_ERROR, GST_STREAM_ERROR_NOT_IMPLEMENTED, "denoising is not implemented");
-  return FALSE;
+  plan->operation = &denoise;
+  return TRUE;
 }
 
 const GstEnhanceFilter gst_enhance_wavelet = {

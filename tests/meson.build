@@ -13,6 +13,9 @@ support_dep = declare_dependency(
 
 # NAME.c and the listed files become the program test-NAME.
 suites = {
+  'denoise-cases': ['denoise-clip.c'],
+  'denoise-quality': ['denoise-clip.c'],
+  'denoise-reference': ['denoise-clip.c'],
   'element': [],
   'flight': ['../gst/gstenhanceflight.c'],
   'histeq-picture': [],

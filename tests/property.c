@@ -35,8 +35,20 @@ histeq_settings (GRand *random)
   return g_strjoin (" ", mode, tiles, clip, gain, time, roi, look, NULL);
 }
 
+static char *
+denoise_settings (GRand *random)
+{
+  const char *levels = PICK (random, "", "levels=1", "levels=2", "levels=8");
+  const char *sigma = PICK (random, "", "", "sigma=4", "sigma=255");
+  const char *time = PICK (random, "", "", "temporal=0", "temporal=1");
+  const char *look = PICK (random, "", "strength=0.3", "chroma-strength=4", "sharpen=4");
+
+  return g_strjoin (" ", levels, sigma, time, look, NULL);
+}
+
 static const Filter filters[] = {
   { "histeq", histeq_settings, 0 },
+  { "wavelet", denoise_settings, 0 },
 };
 
 static GstVideoInfo

@@ -1,5 +1,5 @@
 # GstPreset finds a file by the element's type name, so each twin gets a copy.
-foreach filter : ['Histeq']
+foreach filter : ['Histeq', 'Wavelet']
   foreach backend : ['Cuda', 'Cpu', 'Auto']
     type_name = 'Gst' + backend + filter
     configure_file(

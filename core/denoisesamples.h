@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Samples on their way into and out of the denoiser. RGB is worked on as Y, Co and Cg. */
+#pragma once
+
+#include "core/denoise.h"
+
+/* Denoised Y, Co and Cg wait for each other as 16-bit words with this many steps per level. */
+#define ENHANCE_STAGE_STEPS 64
+
+/* How the finest level writes a component. */
+typedef struct {
+  EnhancePlane plane;
+  float scale, low, high;
+} EnhanceOutlet;
+
+/* Co and Cg are raised by 128, so that no component is negative. */
+ENHANCE_INLINE float
+enhance_from_rgb (int c, int red, int green, int blue)
+{
+  int quarters = c == 0 ? red + 2 * green + blue
+      : c == 1          ? 2 * (red - blue) + 512
+                        : 2 * green - red - blue + 512;
+
+  return 0.25f * (float) quarters;
+}
+
+/* Channel @c of RGB, from staged words. */
+ENHANCE_INLINE int
+enhance_to_rgb (int c, int y, int co, int cg, int low, int high)
+{
+  int steps = c == 0 ? y + co - cg
+      : c == 1       ? y + cg - 128 * ENHANCE_STAGE_STEPS
+                     : y - co - cg + 256 * ENHANCE_STAGE_STEPS;
+
+  return enhance_clamp ((steps + ENHANCE_STAGE_STEPS / 2) / ENHANCE_STAGE_STEPS, low, high);
+}
+
+/* The residual is free by the time that the finest level runs. */
+ENHANCE_INLINE EnhancePlane
+enhance_stage (const EnhanceDenoiseFrame *frame, int c)
+{
+  const EnhanceComponent *component = &frame->field.components[c];
+  EnhancePlane stage = { (uint8_t *) component->residual, 2 * component->now[0].stride, 2,
+    frame->in.planes[c].width, frame->in.planes[c].height, 16, 0, false };
+
+  return stage;
+}
+
+ENHANCE_INLINE EnhanceOutlet
+enhance_outlet (const EnhanceDenoiseFrame *frame, int c)
+{
+  const EnhanceNoise *noise = frame->field.components[c].noise;
+  EnhanceOutlet staged = { enhance_stage (frame, c), ENHANCE_STAGE_STEPS, 0, 65535 };
+  EnhanceOutlet direct = { frame->out.planes[c], 1, noise->low, noise->high };
+
+  return frame->in.rgb ? staged : direct;
+}
+
+ENHANCE_INLINE int
+enhance_outlet_sample (const EnhanceOutlet *outlet, float value)
+{
+  return enhance_nearest (enhance_clampf (value * outlet->scale, outlet->low, outlet->high));
+}
