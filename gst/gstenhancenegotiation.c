@@ -181,9 +181,13 @@ gst_enhance_negotiation_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps 
   GST_DEBUG_OBJECT (self, "planning %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, incaps, outcaps);
   if (!make_plan (self, incaps, outcaps, &error) || !open_operation (self, &error)) {
     self->plan.operation = NULL;
-    gst_enhance_element_fail (self, error);
+    /* The parent class tries again for each query and frame. */
+    if (!self->refused)
+      gst_enhance_element_fail (self, error);
+    self->refused = TRUE;
     return FALSE;
   }
+  self->refused = FALSE;
   self->restart = TRUE;
   publish_timing (self);
   return TRUE;

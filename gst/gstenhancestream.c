@@ -316,6 +316,7 @@ gst_enhance_stream_forget (GstEnhanceElement *self)
   self->last_timestamp = GST_CLOCK_TIME_NONE;
   self->restart = TRUE;
   self->dropped = FALSE;
+  self->refused = FALSE;
   self->processed = 0;
 }
 

@@ -9,3 +9,7 @@ executable('gst-enhance',
   dependencies: [gst_base_dep, gst_video_dep],
   install: true,
 )
+
+executable('embed', 'examples/embed.c',
+  dependencies: dependency('gstreamer-app-1.0', include_type: 'system'),
+)

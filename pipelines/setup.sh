@@ -5,7 +5,7 @@
 
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 # shellcheck disable=SC2034 # for the scripts that source this
-test_packages=(ffmpeg xvfb)
+test_packages=(ffmpeg xvfb python3-gi python3-numpy gir1.2-gst-rtsp-server-1.0)
 
 # install_packages [PACKAGE...]: what the plugin and gst-enhance need, and these too.
 # The names are the same on Debian 12 and Ubuntu 24.04.
