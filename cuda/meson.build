@@ -18,7 +18,7 @@ cuda_sources = files(
 )
 
 toolkit_bin = import('fs').parent(nvcc.full_path())
-bin2c = find_program('bin2c', dirs: toolkit_bin)
+bin2c = find_program(toolkit_bin / 'bin2c', 'bin2c')
 
 nvcc_flags = ['-std=c++17', '--fmad=false', '-lineinfo', '-I', meson.project_source_root()]
 if get_option('werror')

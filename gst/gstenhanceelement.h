@@ -84,6 +84,9 @@ GstCaps *gst_enhance_template_caps (const GstEnhanceFilter *filter, GstEnhanceBa
 /* Finishes the frames of the old plan, and opens the operation for these caps. */
 gboolean gst_enhance_negotiation_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps);
 
+/* The plan may now be for caps that the pads never got. */
+void gst_enhance_negotiation_failed (GstEnhanceElement *self);
+
 void gst_enhance_stream_install (GstBaseTransformClass *klass);
 gboolean gst_enhance_stream_start (GstEnhanceElement *self);
 void gst_enhance_stream_stop (GstEnhanceElement *self);

@@ -18,6 +18,19 @@ end_run_of_frames (GstEnhanceElement *self, gboolean for_good)
 }
 
 static gboolean
+take_caps (GstEnhanceElement *self, GstEvent *event)
+{
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (self);
+
+  gst_enhance_stream_drain (self);
+  if (parent_class->sink_event (trans, event))
+    return TRUE;
+  gst_enhance_negotiation_failed (self);
+  /* A flush is no refusal. The parent class tries again with the next frame. */
+  return GST_PAD_IS_FLUSHING (trans->srcpad);
+}
+
+static gboolean
 sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   GstEnhanceElement *self = GST_ENHANCE_ELEMENT (trans);
@@ -28,6 +41,8 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
       if (self->flight)
         gst_enhance_flight_settle (self->flight);
       break;
+    case GST_EVENT_CAPS:
+      return take_caps (self, event);
     case GST_EVENT_STREAM_START:
     case GST_EVENT_SEGMENT:
       end_run_of_frames (self, FALSE);

@@ -193,6 +193,14 @@ gst_enhance_negotiation_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps 
   return TRUE;
 }
 
+void
+gst_enhance_negotiation_failed (GstEnhanceElement *self)
+{
+  GST_OBJECT_LOCK (self);
+  self->plan_is_stale = TRUE;
+  GST_OBJECT_UNLOCK (self);
+}
+
 static gboolean
 set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {

@@ -249,7 +249,7 @@ generate_output (GstBaseTransform *trans, GstBuffer **unused)
     return GST_FLOW_OK;
   if (!take_settings (self)) {
     gst_buffer_unref (in);
-    return GST_FLOW_NOT_NEGOTIATED;
+    return GST_PAD_IS_FLUSHING (trans->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
   }
   GST_LOG_OBJECT (self, "taking %" GST_PTR_FORMAT, in);
   self->processed++;
@@ -284,20 +284,32 @@ submit_input_buffer (GstBaseTransform *trans, gboolean is_discont, GstBuffer *bu
 
   GstFlowReturn flow = parent_class->submit_input_buffer (trans, is_discont, buffer);
 
+  if (flow < GST_FLOW_OK)
+    gst_enhance_negotiation_failed (self);
   self->dropped |= flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
   return flow;
 }
 
-/* The parent class counts only the frames that it pushes itself. */
+/* Corrects two of the parent class's messages. */
 static gboolean
 post_message (GstElement *element, GstMessage *message)
 {
-  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_QOS) {
-    guint64 dropped;
+  GstEnhanceElement *self = GST_ENHANCE_ELEMENT (element);
+  g_autoptr (GError) warning = NULL;
+  guint64 dropped;
 
+  /* It counts only the frames that it pushes itself. */
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_QOS) {
     gst_message_parse_qos_stats (message, NULL, NULL, &dropped);
-    gst_message_set_qos_stats (
-        message, GST_FORMAT_BUFFERS, GST_ENHANCE_ELEMENT (element)->processed, dropped);
+    gst_message_set_qos_stats (message, GST_FORMAT_BUFFERS, self->processed, dropped);
+  }
+  /* It warns "not negotiated" after our own error, and when a flush merely interrupts it. */
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_WARNING)
+    gst_message_parse_warning (message, &warning, NULL);
+  if (g_error_matches (warning, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT) &&
+      (self->refused || GST_PAD_IS_FLUSHING (GST_BASE_TRANSFORM_SRC_PAD (self)))) {
+    gst_message_unref (message);
+    return TRUE;
   }
   return GST_ELEMENT_CLASS (parent_class)->post_message (element, message);
 }

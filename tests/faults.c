@@ -79,12 +79,8 @@ count_complaints (GstBus *bus, Outcome *outcome)
   while ((message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING))) {
     g_autofree char *text = gst_structure_to_string (gst_message_get_structure (message));
 
-    /* GstBaseTransform adds its own warning when caps are refused. */
-    if (!strstr (text, "not\\ negotiated")) {
-      assert_contains (text, "memory");
-      *(GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR ? &outcome->errors : &outcome->warnings) +=
-          1;
-    }
+    assert_contains (text, "memory");
+    *(GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR ? &outcome->errors : &outcome->warnings) += 1;
     gst_message_unref (message);
   }
 }

@@ -12,29 +12,127 @@
 #define CYCLES 1000
 #define TIMEOUT (60 * G_TIME_SPAN_SECOND)
 
+/* The source is the test's own: GStreamer's complain when a flush meets their negotiation. */
 typedef struct {
   const char *filter;
-  GstElement *pipeline, *caps_filter, *element;
-  GstPad *src;
+  GstElement *pipeline, *element;
+  GstPad *source, *src;
   int stop_meddling; /* atomic */
   guint32 meddler_seed;
 
+  /* The source task's, while it runs. */
+  GRand *random;
+  GstVideoInfo info;
+  GstBufferPool *pool;
+  gboolean needs_segment;
+
   GMutex lock; /* guards the rest */
   GCond changed;
+  gboolean wants_caps, wants_end;
   guint64 entered,
       left; /* frames are numbered as they enter; all before @left are out or flushed */
   guint64 delivered, relinks, ends;
 } Stress;
 
-static GstPadProbeReturn
-number_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+static void
+drop_pool (Stress *stress)
+{
+  if (stress->pool)
+    gst_buffer_pool_set_active (stress->pool, FALSE);
+  gst_clear_object (&stress->pool);
+}
+
+/* Half of the time, frames then come from the pool that the element offers. */
+static void
+send_random_caps (Stress *stress)
+{
+  GRand *random = stress->random;
+  const char *format;
+
+  do
+    format = all_formats[g_rand_int_range (random, 0, g_strv_length ((GStrv) all_formats))];
+  while (!filter_takes (stress->filter, format));
+  stress->info =
+      video_info (format, g_rand_int_range (random, 1, 70), g_rand_int_range (random, 1, 40));
+
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&stress->info);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+
+  drop_pool (stress);
+  gst_pad_push_event (stress->source, gst_event_new_caps (caps));
+  if (g_rand_boolean (random) && gst_pad_peer_query (stress->source, query) &&
+      gst_query_get_n_allocation_pools (query) > 0) {
+    gst_query_parse_nth_allocation_pool (query, 0, &stress->pool, NULL, NULL, NULL);
+    g_assert_true (gst_buffer_pool_set_active (stress->pool, TRUE));
+  }
+}
+
+static GstBuffer *
+random_frame (Stress *stress, guint64 number)
+{
+  g_autoptr (Image) image = image_random (stress->info, stress->random);
+  GstBuffer *buffer = stress->pool ? NULL : image_to_buffer (image, (int) (number % 3));
+
+  if (stress->pool) {
+    g_assert_cmpint (gst_buffer_pool_acquire_buffer (stress->pool, &buffer, NULL), ==, GST_FLOW_OK);
+    image_write (image, buffer);
+  }
+  GST_BUFFER_PTS (buffer) = number * GST_SECOND / 30;
+  GST_BUFFER_OFFSET (buffer) = number;
+  return buffer;
+}
+
+static void
+feed (gpointer data)
 {
   Stress *stress = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&stress->lock);
+  gboolean starting = !gst_pad_has_current_caps (stress->source);
+  GstSegment segment;
 
-  probe->data = gst_buffer_make_writable (probe->data);
-  GST_BUFFER_OFFSET_END (probe->data) = stress->entered++;
-  return GST_PAD_PROBE_OK;
+  g_mutex_lock (&stress->lock);
+  gboolean wants_caps = stress->wants_caps, wants_end = stress->wants_end;
+  guint64 number = wants_end ? 0 : stress->entered++;
+
+  stress->wants_caps = stress->wants_end = FALSE;
+  g_mutex_unlock (&stress->lock);
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  if (starting)
+    gst_pad_push_event (stress->source, gst_event_new_stream_start ("stress"));
+  if (starting || wants_caps)
+    send_random_caps (stress);
+  if (starting || stress->needs_segment)
+    gst_pad_push_event (stress->source, gst_event_new_segment (&segment));
+  stress->needs_segment = FALSE;
+
+  GstFlowReturn flow =
+      wants_end ? GST_FLOW_FLUSHING : gst_pad_push (stress->source, random_frame (stress, number));
+
+  if (wants_end)
+    gst_pad_push_event (stress->source, gst_event_new_eos ());
+  if (flow != GST_FLOW_OK) {
+    g_assert_cmpstr (gst_flow_get_name (flow), ==, "flushing");
+    gst_pad_pause_task (stress->source);
+  }
+}
+
+static void
+ask_source (Stress *stress, gboolean *wish)
+{
+  g_mutex_lock (&stress->lock);
+  *wish = TRUE;
+  g_mutex_unlock (&stress->lock);
+}
+
+/* What a source does for a flushing seek. */
+static void
+flush (Stress *stress)
+{
+  gst_pad_push_event (stress->source, gst_event_new_flush_start ());
+  gst_pad_pause_task (stress->source);
+  gst_pad_push_event (stress->source, gst_event_new_flush_stop (TRUE));
+  stress->needs_segment = TRUE;
+  gst_pad_start_task (stress->source, feed, stress, NULL);
 }
 
 static GstPadProbeReturn
@@ -44,7 +142,7 @@ check_output (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&stress->lock);
 
   if (probe->type & GST_PAD_PROBE_TYPE_BUFFER) {
-    g_assert_cmpuint (GST_BUFFER_OFFSET_END (probe->data), ==, stress->left);
+    g_assert_cmpuint (GST_BUFFER_OFFSET (probe->data), ==, stress->left);
     stress->left++;
     stress->delivered++;
   } else if (GST_EVENT_TYPE (probe->data) == GST_EVENT_FLUSH_STOP) {
@@ -62,6 +160,7 @@ refuse_complaints (GstBus *bus, GstMessage *message, gpointer unused)
 {
   if (GST_MESSAGE_TYPE (message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING))
     g_error ("%s", gst_structure_to_string (gst_message_get_structure (message)));
+  gst_message_unref (message);
   return GST_BUS_DROP;
 }
 
@@ -89,26 +188,16 @@ static void
 set_state (Stress *stress, GstState state)
 {
   gst_element_set_state (stress->pipeline, state);
+  if (state <= GST_STATE_READY) {
+    gst_pad_set_active (stress->source, FALSE);
+    gst_pad_stop_task (stress->source);
+    stress->left = stress->entered;
+  } else if (!gst_pad_is_active (stress->source)) {
+    gst_pad_set_active (stress->source, TRUE);
+    gst_pad_start_task (stress->source, feed, stress, NULL);
+  }
   g_assert_cmpint (gst_element_get_state (stress->pipeline, NULL, NULL, TIMEOUT * GST_USECOND), ==,
       GST_STATE_CHANGE_SUCCESS);
-  if (state <= GST_STATE_READY)
-    stress->left = stress->entered;
-}
-
-static void
-change_caps (Stress *stress, GRand *random)
-{
-  const char *format;
-
-  do
-    format = all_formats[g_rand_int_range (random, 0, g_strv_length ((GStrv) all_formats))];
-  while (!filter_takes (stress->filter, format));
-
-  g_autoptr (GstCaps) caps = gst_caps_new_simple ("video/x-raw", "format", G_TYPE_STRING, format,
-      "width", G_TYPE_INT, g_rand_int_range (random, 1, 70), "height", G_TYPE_INT,
-      g_rand_int_range (random, 1, 40), NULL);
-
-  g_object_set (stress->caps_filter, "caps", caps, NULL);
 }
 
 static GstPadProbeReturn
@@ -139,8 +228,7 @@ act (Stress *stress, GRand *random)
       set_state (stress, GST_STATE_PAUSED);
       /* fall through */
     case 2:
-      g_assert_true (gst_element_seek_simple (stress->pipeline, GST_FORMAT_TIME,
-          GST_SEEK_FLAG_FLUSH, g_rand_int_range (random, 0, 100) * GST_SECOND));
+      flush (stress);
       break;
     case 3:
       gst_pad_add_probe (
@@ -148,12 +236,12 @@ act (Stress *stress, GRand *random)
       wait_for (stress, &stress->relinks, relinks + 1);
       break;
     case 4:
-      gst_element_send_event (stress->pipeline, gst_event_new_eos ());
+      ask_source (stress, &stress->wants_end);
       wait_for (stress, &stress->ends, ends + 1);
       set_state (stress, GST_STATE_READY);
       break;
     default:
-      change_caps (stress, random);
+      ask_source (stress, &stress->wants_caps);
       wait_for_frames (stress, 1);
   }
   set_state (stress, GST_STATE_PLAYING);
@@ -220,23 +308,21 @@ meddle (gpointer data)
 static void
 stress_filter (const char *backend, const char *filter, GRand *random)
 {
-  g_autofree char *text = g_strdup_printf ("videotestsrc pattern=snow ! capsfilter name=caps "
-                                           "caps-change-mode=delayed ! %s%s name=it ! fakesink",
-      backend, filter);
+  g_autofree char *text = g_strdup_printf ("%s%s name=it ! fakesink", backend, filter);
   g_autoptr (GstElement) pipeline = gst_object_ref_sink (gst_parse_launch (text, NULL));
-  g_autoptr (GstElement) caps_filter = gst_bin_get_by_name (GST_BIN (pipeline), "caps");
   g_autoptr (GstElement) element = gst_bin_get_by_name (GST_BIN (pipeline), "it");
+  g_autoptr (GstPad) source = gst_object_ref_sink (gst_pad_new ("source", GST_PAD_SRC));
   g_autoptr (GstPad) sink = gst_element_get_static_pad (element, "sink");
   g_autoptr (GstPad) src = gst_element_get_static_pad (element, "src");
-  Stress stress = { filter, pipeline, caps_filter, element, src,
-    .meddler_seed = g_rand_int (random) };
+  g_autoptr (GRand) source_random = g_rand_new_with_seed (g_rand_int (random));
+  Stress stress = { filter, pipeline, element, source, src, .meddler_seed = g_rand_int (random),
+    .random = source_random };
 
   g_test_message ("%s%s", backend, filter);
   gst_bus_set_sync_handler (GST_ELEMENT_BUS (pipeline), refuse_complaints, NULL, NULL);
-  gst_pad_add_probe (sink, GST_PAD_PROBE_TYPE_BUFFER, number_frame, &stress, NULL);
+  gst_pad_link_full (source, sink, GST_PAD_LINK_CHECK_NOTHING);
   gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_FLUSH,
       check_output, &stress, NULL);
-  change_caps (&stress, random);
   set_state (&stress, GST_STATE_PLAYING);
 
   GThread *meddler = g_thread_new ("meddler", meddle, &stress);
@@ -246,6 +332,7 @@ stress_filter (const char *backend, const char *filter, GRand *random)
   g_atomic_int_set (&stress.stop_meddling, TRUE);
   g_thread_join (meddler);
   set_state (&stress, GST_STATE_NULL);
+  drop_pool (&stress);
   g_assert_cmpuint (stress.delivered, >, CYCLES);
 }
 

@@ -145,7 +145,7 @@ assert_close (GBytes *actual, GBytes *expected)
 
   g_assert_cmpuint (g_bytes_get_size (actual), ==, size);
   for (gsize i = 0; i < size / sizeof (float); i++)
-    largest = fmax (largest, fabsf (b[i]));
+    largest = MAX (largest, fabsf (b[i]));
   for (gsize i = 0; i < size / sizeof (float); i++)
     if (!(fabsf (a[i] - b[i]) <= TOLERANCE * largest))
       g_error ("coefficient %" G_GSIZE_FORMAT " is %g, not %g", i, a[i], b[i]);
