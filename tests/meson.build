@@ -57,7 +57,7 @@ if nvcc.found()
 endif
 
 bench_sources = files('bench/breadth.c', 'bench/cpu.c', 'bench/main.c', 'bench/run.c',
-  'bench/source.c', 'support/image.c')
+  'bench/soak.c', 'bench/source.c', 'support/image.c')
 if nvcc.found()
   bench_sources += files('bench/device.c', 'bench/gpu.c')
 endif

@@ -238,6 +238,7 @@ act (Stress *stress, GRand *random)
     case 4:
       ask_source (stress, &stress->wants_end);
       wait_for (stress, &stress->ends, ends + 1);
+      gst_pad_pause_task (stress->source);
       set_state (stress, GST_STATE_READY);
       break;
     default:

@@ -47,8 +47,13 @@ Run *run_start (Feed feed, const char *elements);
 void run_begin_counting (Run *run);
 /* Exits if the caps at either end were not those of the feed. */
 Outcome run_stop_counting (Run *run);
+/* Waits for that many more frames, which do not count. */
+void run_skip (Run *run, int frames);
 void run_free (Run *run);
 Outcome run_for (Feed feed, const char *elements, double seconds);
+
+/* Ends the line with the memory that the process uses. */
+void print_memory (gboolean on_device_too);
 
 double now (void);
 gboolean have_gpu (void);
@@ -59,6 +64,7 @@ void bench_live (void);
 void bench_cameras (void);
 void bench_cpu (void);
 void bench_breadth (void);
+void bench_soak (void);
 
 #ifdef HAVE_CUDA
 /* Seconds per frame of @bytes, going up and down at once between pinned and device memory. */

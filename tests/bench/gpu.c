@@ -3,17 +3,8 @@
 /* Pipelines on a GPU: overlap beside the link's limit, latency, and many cameras. */
 #include "bench.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 #define CHAIN "cudawavelet ! cudahisteq"
 #define CAMERAS 128
-
-static const char *
-chain (void)
-{
-  return g_getenv ("BENCH_CHAIN") ? g_getenv ("BENCH_CHAIN") : CHAIN;
-}
 
 static double
 print_rate (Feed feed, const char *elements, double limit)
@@ -22,7 +13,7 @@ print_rate (Feed feed, const char *elements, double limit)
   Outcome outcome = run_for (feed, elements, 1.0);
   double rate = outcome.frames / outcome.seconds;
 
-  g_print ("  %-9s %-62s %6.0f frames/s, %3.0f%% of the link, %3.0f%% of a core\n",
+  g_print ("  %-9s %-30.30s %6.0f frames/s, %3.0f%% of the link, %3.0f%% of a core\n",
       memories[feed.memory], elements, rate, 100 * rate / limit,
       100 * outcome.cpu_seconds / outcome.seconds);
   return rate;
@@ -44,8 +35,8 @@ bench_overlap (void)
     double serial = print_rate (offered, "cudahisteq frames-in-flight=1", limit);
     double staged = print_rate (pageable, "cudahisteq", limit);
 
-    print_rate (offered, chain (), limit);
-    print_rate (pageable, chain (), limit);
+    print_rate (offered, CHAIN, limit);
+    print_rate (pageable, CHAIN, limit);
     g_print ("  overlap gains %.2f times\n", overlapped / serial);
     if (stock)
       g_print ("  from pageable buffers, cudahisteq is %.2f times as fast as the stock pair\n",
@@ -66,26 +57,13 @@ bench_live (void)
     Feed feed = { video_info ("NV12", 3840, 2160), memory, TRUE };
 
     feed.info.fps_n = 60;
-    Outcome outcome = run_for (feed, chain (), 5.0);
+    Outcome outcome = run_for (feed, CHAIN, 5.0);
 
     g_print (
         "live 4K NV12 at 60, %s, %s: median %.2f ms, 99th percentile %.2f ms, %.1f%% of a core\n",
-        memory == MEMORY_PAGEABLE ? "pageable" : "our pool", chain (), outcome.median * 1e3,
+        memory == MEMORY_PAGEABLE ? "pageable" : "our pool", CHAIN, outcome.median * 1e3,
         outcome.p99 * 1e3, 100 * outcome.cpu_seconds / outcome.seconds);
   }
-}
-
-static void
-print_memory (int second)
-{
-  g_autofree char *text = NULL;
-
-  g_file_get_contents ("/proc/self/statm", &text, NULL, NULL);
-  g_auto (GStrv) pages = g_strsplit (text, " ", -1);
-
-  g_print ("  after %2d s: %.0f MiB resident, %.0f MiB on the device\n", second,
-      g_ascii_strtod (pages[1], NULL) * (double) sysconf (_SC_PAGESIZE) / (1 << 20),
-      (double) device_memory_used () / (1 << 20));
 }
 
 void
@@ -97,9 +75,9 @@ bench_cameras (void)
   Outcome total = { 0 };
   Run *runs[CAMERAS];
 
-  g_print ("%d live 1080p30 cameras, pageable, %s\n", CAMERAS, chain ());
+  g_print ("%d live 1080p30 cameras, pageable, %s\n", CAMERAS, CHAIN);
   for (int i = 0; i < CAMERAS; i++) {
-    runs[i] = run_start (feed, chain ());
+    runs[i] = run_start (feed, CHAIN);
     g_usleep (G_USEC_PER_SEC / 30 + G_USEC_PER_SEC / 30 / CAMERAS);
   }
   g_usleep (2UL * G_USEC_PER_SEC);
@@ -107,7 +85,8 @@ bench_cameras (void)
     run_begin_counting (runs[i]);
   for (int part = 0; part <= 3; part++) {
     g_usleep (part ? (gulong) seconds * G_USEC_PER_SEC / 3 : 0);
-    print_memory (seconds * part / 3);
+    g_print ("  after %2d s:", seconds * part / 3);
+    print_memory (TRUE);
   }
   for (int i = 0; i < CAMERAS; i++) {
     Outcome one = run_stop_counting (runs[i]);

@@ -19,6 +19,7 @@ static const struct {
 #endif
   { "cpu", "instruction sets and threads", bench_cpu },
   { "breadth", "every mode, format, memory and size, those matching BENCH_ONLY", bench_breadth },
+  { "soak", "memory over a million small frames", bench_soak },
 };
 
 static gboolean gpu;

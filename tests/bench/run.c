@@ -124,6 +124,19 @@ run_begin_counting (Run *run)
   g_mutex_unlock (&run->lock);
 }
 
+void
+run_skip (Run *run, int frames)
+{
+  /* In small steps, so that the list of delays does not grow. */
+  for (int left = frames; left > 0;) {
+    wait_for_frames (run, MIN (left, 500));
+    g_mutex_lock (&run->lock);
+    left -= (int) run->delays->len;
+    g_array_set_size (run->delays, 0);
+    g_mutex_unlock (&run->lock);
+  }
+}
+
 static void
 assert_caps (const Run *run, GstPad *pad)
 {
