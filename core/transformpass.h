@@ -70,22 +70,25 @@ enhance_multiply_add (float a, float b, float sum)
 #endif
 }
 
-/* @window holds in[n - radius] to in[n + radius]. */
 ENHANCE_INLINE float
-enhance_taps_apply (const EnhanceTaps *taps, int radius, int parity, const float *window)
+enhance_weighted_sum (const float *weights, const float *values, int count)
 {
-  const float *weights = &taps->weights[parity][ENHANCE_MAX_RADIUS - radius];
-  float sum = weights[0] * window[0];
+  float sum = weights[0] * values[0];
 
-  for (int i = 1; i <= 2 * radius; i++)
-    sum = enhance_multiply_add (weights[i], window[i], sum);
+  for (int i = 1; i < count; i++)
+    sum = enhance_multiply_add (weights[i], values[i], sum);
   return sum;
 }
 
+/* For an @index within a few steps of the range. */
 ENHANCE_INLINE int
 enhance_wrap (int index, int period)
 {
-  return (unsigned) index < (unsigned) period ? index : (index % period + period) % period;
+  while (index < 0)
+    index += period;
+  while (index >= period)
+    index -= period;
+  return index;
 }
 
 /* Where the coefficient at an interleaved @index lies in Mallat layout. */
@@ -133,30 +136,25 @@ typedef struct {
   EnhanceQuadrants quadrants; /* in synthesis */
 } EnhanceTerm;
 
-/* Terms lie at distances up to this, either way. */
-ENHANCE_INLINE int
-enhance_pass_reach (const EnhancePass *pass, int radius)
-{
-  return pass->length > 1 ? radius : 0;
-}
-
-/* The term of the pass's slice number @result at @distance in time. */
+/* The term of the pass's slice number @result at @distance in time, which is at most the
+ * radius either way. Unless the pass is @grouped (its length is over 1), the only term is at 0. */
 ENHANCE_INLINE EnhanceTerm
-enhance_pass_term (
-    const EnhancePass *pass, const EnhanceTaps *taps, bool synthesis, int result, int distance)
+enhance_pass_term (const EnhancePass *pass, const EnhanceTaps *taps, bool synthesis, bool grouped,
+    int result, int distance)
 {
   int time = pass->first + (synthesis ? result : 2 * result);
-  int source = enhance_wrap (time + distance, pass->length);
+  int source = grouped ? enhance_wrap (time + distance, pass->length) : 0;
   EnhanceTerm term;
 
-  term.weight = pass->length > 1 ? taps->weights[time & 1][ENHANCE_MAX_RADIUS + distance] : 1.0f;
+  term.weight = grouped ? taps->weights[time & 1][ENHANCE_MAX_RADIUS + distance] : 1.0f;
   if (synthesis) {
     int slice = enhance_mallat (source, pass->length);
 
     term.quadrants.bands = enhance_volume_slice (&pass->bands, slice);
     term.quadrants.low = enhance_volume_slice (source & 1 ? &pass->bands : &pass->low, slice);
   } else {
-    term.fine = enhance_volume_slice (&pass->fine, enhance_min (source, pass->filled - 1));
+    term.fine =
+        enhance_volume_slice (&pass->fine, grouped ? enhance_min (source, pass->filled - 1) : 0);
   }
   return term;
 }

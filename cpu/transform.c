@@ -112,6 +112,14 @@ load_row (const Tile *tile, int y, Row *restrict row)
   }
 }
 
+/* @window holds in[n - radius] to in[n + radius]. */
+ENHANCE_INLINE float
+apply_taps (const EnhanceTaps *taps, int radius, int parity, const float *window)
+{
+  return enhance_weighted_sum (
+      &taps->weights[parity][ENHANCE_MAX_RADIUS - radius], window, 2 * radius + 1);
+}
+
 /* Gives an even and an odd row from the 2 * radius + 2 in @rows. */
 ENHANCE_INLINE void
 filter_columns (
@@ -126,8 +134,8 @@ filter_columns (
 
       for (int j = 0; j < 2 * radius + 2; j++)
         window[j] = rows[j]->halves[half][i];
-      results[0].halves[half][i] = enhance_taps_apply (taps, radius, 0, window);
-      results[1].halves[half][i] = enhance_taps_apply (taps, radius, 1, window + 1);
+      results[0].halves[half][i] = apply_taps (taps, radius, 0, window);
+      results[1].halves[half][i] = apply_taps (taps, radius, 1, window + 1);
     }
 }
 
@@ -141,7 +149,7 @@ filter_row (const EnhanceTaps *taps, int radius, int parity, const Row *row, int
 
     for (int j = 0; j <= 2 * radius; j++)
       window[j] = row->halves[(j + parity) % 2][LEAD + i + (j + parity) / 2 - radius / 2];
-    results[i] = enhance_taps_apply (taps, radius, parity, window);
+    results[i] = apply_taps (taps, radius, parity, window);
   }
 }
 
@@ -237,7 +245,7 @@ static void
 run_tile (const EnhancePass *pass, const EnhanceTaps *taps, bool synthesis, int number)
 {
   int result = number / tiles_in_slice (pass), place = number % tiles_in_slice (pass);
-  int reach = enhance_pass_reach (pass, taps->radius);
+  int reach = pass->length > 1 ? taps->radius : 0;
   Tile tile = {
     .pass = pass,
     .taps = taps,
@@ -251,7 +259,8 @@ run_tile (const EnhancePass *pass, const EnhanceTaps *taps, bool synthesis, int 
   tile.pairs = enhance_min (TILE_PAIRS, pass->width / 2 - tile.x);
   tile.rows = enhance_min (TILE_ROWS, pass->height - tile.y);
   for (int distance = -reach; distance <= reach; distance++) {
-    tile.terms[tile.n_terms] = enhance_pass_term (pass, taps, synthesis, result, distance);
+    tile.terms[tile.n_terms] =
+        enhance_pass_term (pass, taps, synthesis, reach > 0, result, distance);
     tile.n_terms += tile.terms[tile.n_terms].weight != 0;
   }
   if (taps->radius == ENHANCE_SHORT_RADIUS)

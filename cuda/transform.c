@@ -6,7 +6,7 @@
 #include "cuda/operation.h"
 #include "cuda/transform.fatbin.h"
 
-#include <limits.h>
+#include <stdio.h>
 
 typedef struct {
   EnhanceTransform transform;
@@ -15,49 +15,67 @@ typedef struct {
   EnhanceCudaKernel kernels[ENHANCE_PASS_SHOW + 1];
 } State;
 
+/* The shortest analysis kernel that has all the weights. */
+static int
+analysis_taps (const EnhanceTaps *taps)
+{
+  bool four_suffice = taps->radius == ENHANCE_SHORT_RADIUS &&
+      taps->weights[0][ENHANCE_MAX_RADIUS - 2] == 0 &&
+      taps->weights[1][ENHANCE_MAX_RADIUS + 2] == 0;
+
+  return four_suffice ? 4 : 2 * taps->radius + 1;
+}
+
 static void
 open_transform (void *state, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
 {
   State *self = state;
+  const EnhanceWaveletSettings *settings = setup->settings;
+  const EnhanceTaps *taps = &self->transform.taps;
+  bool inverse = settings->mode == ENHANCE_WAVELET_INVERSE;
+  char filter[32];
 
   enhance_transform_open (&self->transform, setup);
+  snprintf (filter, sizeof filter, "%s_%d_taps_%dd", inverse ? "synthesise" : "analyse",
+      inverse ? 2 * taps->radius + 1 : analysis_taps (taps), settings->frames > 1 ? 3 : 2);
+  self->queue = queue;
+  self->kernels[inverse ? ENHANCE_PASS_SYNTHESISE : ENHANCE_PASS_ANALYSE] =
+      enhance_cuda_kernel (queue, transform_fatbin, filter);
+  self->kernels[ENHANCE_PASS_KEEP] = enhance_cuda_kernel (queue, transform_fatbin, "keep");
+  self->kernels[ENHANCE_PASS_SHOW] = enhance_cuda_kernel (queue, transform_fatbin, "show");
+}
 
-  bool is_short = self->transform.taps.radius == ENHANCE_SHORT_RADIUS;
-  const char *names[] = {
-    [ENHANCE_PASS_ANALYSE] = is_short ? "analyse_short" : "analyse_long",
-    [ENHANCE_PASS_SYNTHESISE] = is_short ? "synthesise_short" : "synthesise_long",
-    [ENHANCE_PASS_KEEP] = "keep",
-    [ENHANCE_PASS_SHOW] = "show",
+static void
+launch (State *self, EnhancePassKind kind, const EnhancePass *passes, int count)
+{
+  bool filters = kind == ENHANCE_PASS_ANALYSE || kind == ENHANCE_PASS_SYNTHESISE;
+  int lanes = filters ? ENHANCE_TRANSFORM_FILTER_LANES : 32, width = 0, height = 0;
+  EnhanceCudaPasses argument = { count == 1, self->transform.taps };
+
+  for (int i = 0; i < count; i++) {
+    argument.passes[i] = passes[i];
+    width = enhance_max (width, filters ? passes[i].width : passes[i].fine.plane.width);
+    height = enhance_max (height, filters ? passes[i].height : passes[i].fine.plane.height);
+  }
+
+  EnhanceCudaGrid grid = {
+    .blocks = { enhance_div_up (width, ENHANCE_TRANSFORM_RUN * lanes),
+        enhance_div_up (height, ENHANCE_TRANSFORM_ROWS * ENHANCE_TRANSFORM_WARPS),
+        count * passes[0].count },
+    .threads = { 32, ENHANCE_TRANSFORM_WARPS },
+    .early = self->launches++ > 0,
   };
 
-  self->queue = queue;
-  for (int kind = 0; kind <= ENHANCE_PASS_SHOW; kind++)
-    self->kernels[kind] = enhance_cuda_kernel (queue, transform_fatbin, names[kind]);
+  enhance_cuda_launch (self->queue, self->kernels[kind], grid, &argument);
 }
 
 static void
 launch_passes (void *state, EnhancePassKind kind, const EnhancePass *passes, int count)
 {
-  State *self = state;
-  bool filters = kind == ENHANCE_PASS_ANALYSE || kind == ENHANCE_PASS_SYNTHESISE;
-  int tile_width = ENHANCE_TRANSFORM_RUN * (filters ? ENHANCE_TRANSFORM_FILTER_LANES : 32);
-  EnhanceCudaPasses argument = { .taps = self->transform.taps };
-  EnhanceCudaGrid grid = { { 0, passes[0].count }, { 32, ENHANCE_TRANSFORM_WARPS } };
+  int together = passes[0].count == 1 ? count : 1;
 
-  for (int i = 0; i < count; i++) {
-    int width = filters ? passes[i].width : passes[i].fine.plane.width;
-    int height = filters ? passes[i].height : passes[i].fine.plane.height;
-
-    argument.passes[i] = passes[i];
-    argument.first_tile[i] = grid.blocks[0];
-    argument.tiles_across[i] = enhance_div_up (width, tile_width);
-    grid.blocks[0] += argument.tiles_across[i] *
-        enhance_div_up (height, ENHANCE_TRANSFORM_ROWS * ENHANCE_TRANSFORM_WARPS);
-  }
-  for (int i = count; i < ENHANCE_PASS_BATCH; i++)
-    argument.first_tile[i] = INT_MAX;
-  grid.early = self->launches++ > 0;
-  enhance_cuda_launch (self->queue, self->kernels[kind], grid, &argument);
+  for (int i = 0; i < count; i += together)
+    launch (state, kind, passes + i, together);
 }
 
 static void

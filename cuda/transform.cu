@@ -9,36 +9,51 @@
 
 #define RUN ENHANCE_TRANSFORM_RUN
 #define ROWS ENHANCE_TRANSFORM_ROWS
-#define BLOCKS 8 /* per multiprocessor, which bounds the registers */
-#define KERNEL(name)                                                                  \
-  extern "C" __global__ void __launch_bounds__ (32 * ENHANCE_TRANSFORM_WARPS, BLOCKS) \
+
+/* @blocks fit on a multiprocessor, which bounds the registers. */
+#define KERNEL(name, blocks)                                                          \
+  extern "C" __global__ void __launch_bounds__ (32 * ENHANCE_TRANSFORM_WARPS, blocks) \
       name (const __grid_constant__ EnhanceCudaPasses argument)
 
-/* A thread's pass, and its first column and row. */
+/* The bits of a sample, read as a float, are the sample times 2^-149. A GPU multiplies such
+ * denormals exactly and at full speed, which saves converting them. The two filters undo that. */
+#define SAMPLE_GAIN_DOWN 0x1p120f
+#define SAMPLE_GAIN_ACROSS 0x1p29f
+
+/* The distance of a filter's first weight. Four weights lie as in db2. */
+template <int TAPS>
+ENHANCE_INLINE constexpr int
+first_tap (int parity)
+{
+  return TAPS == 4 ? -1 - parity : -TAPS / 2;
+}
+
+template <int TAPS>
+ENHANCE_INLINE void
+scale_weights (const EnhanceTaps &taps, float gain, float (&weights)[2][TAPS])
+{
+#pragma unroll
+  for (int i = 0; i < 2 * TAPS; i++)
+    weights[i % 2][i / 2] =
+        gain * taps.weights[i % 2][ENHANCE_MAX_RADIUS + first_tap<TAPS> (i % 2) + i / 2];
+}
+
+/* A thread's pass and slice, and its first column and row. */
 struct Place {
   const EnhancePass *pass;
-  int x, y;
+  int slice, x, y;
+  bool grouped; /* a constant in each kernel */
 };
 
 template <int LANES>
 ENHANCE_INLINE Place
-find_place (const EnhanceCudaPasses &argument)
+find_place (const EnhanceCudaPasses &argument, bool grouped = false)
 {
-  int number = 0;
-
-#pragma unroll
-  for (int i = 1; i < ENHANCE_PASS_BATCH; i++)
-    number += (int) blockIdx.x >= argument.first_tile[i];
-
-  unsigned tile = blockIdx.x - argument.first_tile[number], across = argument.tiles_across[number];
-
-  Place place = { &argument.passes[number],
-    ((int) (tile % across * LANES + threadIdx.x) - (32 - LANES) / 2) * RUN,
-    (int) (tile / across * ENHANCE_TRANSFORM_WARPS + threadIdx.y) * ROWS };
-
   enhance_admit_next ();
-  enhance_await_previous ();
-  return place;
+  return { &argument.passes[argument.one_pass ? 0 : blockIdx.z],
+    argument.one_pass ? (int) blockIdx.z : 0,
+    ((int) (blockIdx.x * LANES + threadIdx.x) - (32 - LANES) / 2) * RUN,
+    (int) (blockIdx.y * ENHANCE_TRANSFORM_WARPS + threadIdx.y) * ROWS, grouped };
 }
 
 /* Whether float4 reaches every fourth coefficient of every row. */
@@ -49,9 +64,9 @@ is_aligned (const EnhancePlane &plane)
 }
 
 ENHANCE_INLINE bool
-bands_are_aligned (const EnhancePass *pass, const EnhanceQuadrants &slice)
+bands_are_aligned (const EnhancePass *pass)
 {
-  return pass->width % RUN == 0 && is_aligned (slice.low) && is_aligned (slice.bands);
+  return pass->width % RUN == 0 && is_aligned (pass->low.plane) && is_aligned (pass->bands.plane);
 }
 
 /* Four coefficients, @SPACING apart in @values. */
@@ -69,137 +84,154 @@ load_four (const float *from, float *values)
 
 template <int SPACING>
 ENHANCE_INLINE void
-store_four (float *to, const float *values)
+store_four (float *to, const float *values, bool read_soon = true)
 {
-  *(float4 *) to = { values[0], values[SPACING], values[2 * SPACING], values[3 * SPACING] };
+  float4 four = { values[0], values[SPACING], values[2 * SPACING], values[3 * SPACING] };
+
+  if (read_soon)
+    *(float4 *) to = four;
+  else
+    __stcs ((float4 *) to, four); /* leaves the cache to the next level's input */
 }
 
-/* Adds one term to @sums. load(y, values) gives the thread's part of a row. */
-template <int RADIUS, typename Load>
+/* Filters along time and downwards. load(term, y, values) gives the thread's part of a row. */
+template <int TAPS, bool SYNTHESIS, typename Load>
 ENHANCE_INLINE void
 filter_columns (
-    const EnhanceTaps &taps, Place place, float weight, float (&sums)[ROWS][RUN], Load load)
+    const EnhanceTaps &taps, Place place, float gain, float (&sums)[ROWS][RUN], Load load)
 {
-  int height = place.pass->height, y = enhance_wrap (place.y - RADIUS, height);
+  constexpr int radius = TAPS / 2, span = ROWS + 2 * radius;
+  const EnhancePass *pass = place.pass;
+  int reach = place.grouped ? radius : 0, top = enhance_wrap (place.y - radius, pass->height);
+  float columns[RUN][span] = {}, weights[2][TAPS];
 
+#pragma unroll 1
+  for (int time = -reach; time <= reach; time++) {
+    EnhanceTerm term = enhance_pass_term (pass, &taps, SYNTHESIS, place.grouped, place.slice, time);
+    int y = top;
+
+    if (term.weight == 0)
+      continue;
+    enhance_await_previous ();
 #pragma unroll
-  for (int j = 0; j < ROWS + 2 * RADIUS; j++) {
-    float values[RUN];
+    for (int j = 0; j < span; j++) {
+      float values[RUN];
 
-    /* Spelling out the parity lets the compiler choose the band. */
-    load ((y & ~1) + j % 2, values);
-    if (j % 2)
-      y = y + 2 < height ? y + 2 : 0;
-#pragma unroll
-    for (int row = 0; row < ROWS; row++) {
-      int distance = j - RADIUS - row;
-
-      if (distance < -RADIUS || distance > RADIUS)
-        continue;
+      /* Spelling out the parity lets the compiler choose the band. */
+      load (term, (y & ~1) + j % 2, values);
+      if (j % 2)
+        y = y + 2 < pass->height ? y + 2 : 0;
 #pragma unroll
       for (int i = 0; i < RUN; i++)
-        sums[row][i] = enhance_multiply_add (
-            weight * taps.weights[row % 2][ENHANCE_MAX_RADIUS + distance], values[i], sums[row][i]);
+        columns[i][j] = place.grouped
+            ? enhance_multiply_add (term.weight * gain, values[i], columns[i][j])
+            : values[i];
     }
   }
+
+  scale_weights (taps, place.grouped ? 1.0f : gain, weights);
+#pragma unroll
+  for (int row = 0; row < ROWS; row++)
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+      sums[row][i] = enhance_weighted_sum (
+          weights[row % 2], &columns[i][radius + row + first_tap<TAPS> (row % 2)], TAPS);
 }
 
-template <int BYTES, int STEP>
-ENHANCE_INLINE void
-load_samples (const EnhancePlane &plane, int x, int y, float (&values)[RUN])
-{
-  /* A sample in the mantissa of 2^23 converts several times faster than by the instruction. */
-  const unsigned bias = 0x4b000000;
-  alignas (8) uint32_t words[RUN / 4];
-  int samples[RUN];
+template <int BYTES, int STEP> struct LoadSamples {
+  int x;
 
-  y = min (y, plane.height - 1);
-  if constexpr (STEP == 1)
-    enhance_words_load (plane.data + (ptrdiff_t) y * plane.stride + x, words);
-  else
-    enhance_run_unpack<RUN, BYTES, STEP> (&plane, x, y, samples);
+  __device__ void operator() (const EnhanceTerm &term, int y, float (&values)[RUN]) const
+  {
+    EnhancePlane plane = term.fine;
+    int samples[RUN];
+
+    plane.step = STEP;
+    enhance_run_unpack<RUN, BYTES, STEP> (&plane, x, min (y, plane.height - 1), samples);
 #pragma unroll
-  for (int i = 0; i < RUN; i++)
-    values[i] = __uint_as_float (STEP == 1 ? __byte_perm (words[i / 4], bias, 0x7440 + i % 4)
-                                           : samples[i] | bias) -
-        __uint_as_float (bias);
-}
-
-template <int RADIUS>
-ENHANCE_INLINE void
-add_fine_term (
-    const EnhanceTaps &taps, Place place, const EnhanceTerm &term, float (&sums)[ROWS][RUN])
-{
-  const EnhancePlane &plane = term.fine;
-  int x = enhance_wrap (place.x, place.pass->width);
-  bool whole = x % RUN == 0 && x + RUN <= plane.width;
-  auto add = [&] (auto load) { filter_columns<RADIUS> (taps, place, term.weight, sums, load); };
-
-  if (whole && plane.step == 1) {
-    add ([&] (int y, auto &values) { load_samples<1, 1> (plane, x, y, values); });
-  } else if (whole && plane.depth == ENHANCE_FLOAT_DEPTH) {
-    add ([&] (int y, auto &values) {
-      load_four<1> (enhance_coefficient_at (&plane, x, y), values);
-      load_four<1> (enhance_coefficient_at (&plane, x + 4, y), values + 4);
-    });
-  } else if (whole && plane.step == 2 && plane.depth == 8) {
-    add ([&] (int y, auto &values) { load_samples<1, 2> (plane, x, y, values); });
-  } else if (whole && plane.step == 4 && plane.depth == 8) {
-    add ([&] (int y, auto &values) { load_samples<1, 4> (plane, x, y, values); });
-  } else if (whole && plane.step == 2) {
-    add ([&] (int y, auto &values) { load_samples<2, 2> (plane, x, y, values); });
-  } else if (whole && plane.step == 4) {
-    add ([&] (int y, auto &values) { load_samples<2, 4> (plane, x, y, values); });
-  } else {
-    int offsets[RUN];
-
-#pragma unroll
-    for (int i = 0; i < RUN; i++, x = x + 1 < place.pass->width ? x + 1 : 0)
-      offsets[i] = min (x, plane.width - 1) * plane.step;
-
-    auto add_singly = [&] (auto get) {
-      add ([&] (int y, auto &values) {
-        const uint8_t *row = enhance_plane_at (&plane, 0, min (y, plane.height - 1));
-
-#pragma unroll
-        for (int i = 0; i < RUN; i++)
-          values[i] = get (row + offsets[i]);
-      });
-    };
-
-    if (plane.depth == ENHANCE_FLOAT_DEPTH)
-      add_singly ([] (const uint8_t *at) { return *(const float *) at; });
-    else if (plane.depth == 8)
-      add_singly ([] (const uint8_t *at) { return *at; });
-    else
-      add_singly ([&] (const uint8_t *at) {
-        return enhance_word_to_sample (&plane, *(const uint16_t *) at);
-      });
+    for (int i = 0; i < RUN; i++)
+      values[i] = __int_as_float (samples[i]);
   }
+};
+
+/* For runs that cross an edge, and for pixels of three bytes. */
+template <typename Add>
+ENHANCE_INLINE void
+add_fine_singly (const EnhancePass *pass, int x, Add add)
+{
+  const EnhancePlane &plane = pass->fine.plane;
+  int offsets[RUN];
+
+#pragma unroll
+  for (int i = 0; i < RUN; i++, x = x + 1 < pass->width ? x + 1 : 0)
+    offsets[i] = min (x, plane.width - 1) * plane.step;
+
+  auto add_bits = [&] (auto get) {
+    add ([&] (const EnhanceTerm &term, int y, auto &values) {
+      const uint8_t *row = enhance_plane_at (&term.fine, 0, min (y, plane.height - 1));
+
+#pragma unroll
+      for (int i = 0; i < RUN; i++)
+        values[i] = __int_as_float (get (row + offsets[i]));
+    });
+  };
+
+  if (plane.depth == ENHANCE_FLOAT_DEPTH)
+    add_bits ([] (const uint8_t *at) { return *(const int *) at; });
+  else if (plane.depth == 8)
+    add_bits ([] (const uint8_t *at) { return *at; });
+  else
+    add_bits ([&] (const uint8_t *at) {
+      return enhance_word_to_sample (&plane, *(const uint16_t *) at);
+    });
 }
 
-template <int RADIUS>
+template <int TAPS>
 ENHANCE_INLINE void
-add_band_term (
-    const EnhanceTaps &taps, Place place, const EnhanceTerm &term, float (&sums)[ROWS][RUN])
+add_fine (const EnhanceTaps &taps, Place place, float gain, float (&sums)[ROWS][RUN])
+{
+  const EnhancePlane &plane = place.pass->fine.plane;
+  int x = enhance_wrap (place.x, place.pass->width);
+  auto add = [&] (auto load) { filter_columns<TAPS, false> (taps, place, gain, sums, load); };
+
+  if (x % RUN != 0 || x + RUN > plane.width || plane.step == 3)
+    add_fine_singly (place.pass, x, add);
+  else if (plane.step == 1)
+    add (LoadSamples<1, 1>{ x });
+  else if (plane.depth == ENHANCE_FLOAT_DEPTH)
+    add ([&] (const EnhanceTerm &term, int y, auto &values) {
+      load_four<1> (enhance_coefficient_at (&term.fine, x, y), values);
+      load_four<1> (enhance_coefficient_at (&term.fine, x + 4, y), values + 4);
+    });
+  else if (plane.depth == 8 && plane.step == 2)
+    add (LoadSamples<1, 2>{ x });
+  else if (plane.depth == 8)
+    add (LoadSamples<1, 4>{ x });
+  else if (plane.step == 2)
+    add (LoadSamples<2, 2>{ x });
+  else
+    add (LoadSamples<2, 4>{ x });
+}
+
+template <int TAPS>
+ENHANCE_INLINE void
+add_bands (const EnhanceTaps &taps, Place place, float (&sums)[ROWS][RUN])
 {
   const EnhancePass *pass = place.pass;
-  int x = enhance_wrap (place.x, pass->width) / 2;
+  int x = enhance_wrap (place.x, pass->width) / 2, columns[RUN / 2];
+  auto add = [&] (auto load) { filter_columns<TAPS, true> (taps, place, 1.0f, sums, load); };
 
-  if (bands_are_aligned (pass, term.quadrants)) {
-    filter_columns<RADIUS> (taps, place, term.weight, sums, [&] (int y, auto &values) {
+  if (bands_are_aligned (pass)) {
+    add ([&] (const EnhanceTerm &term, int y, auto &values) {
       load_four<2> (enhance_band_row (pass, &term.quadrants, y, 0) + x, values);
       load_four<2> (enhance_band_row (pass, &term.quadrants, y, 1) + x, values + 1);
     });
     return;
   }
-
-  int columns[RUN / 2];
-
 #pragma unroll
   for (int i = 0; i < RUN / 2; i++, x = x + 1 < pass->width / 2 ? x + 1 : 0)
     columns[i] = x;
-  filter_columns<RADIUS> (taps, place, term.weight, sums, [&] (int y, auto &values) {
+  add ([&] (const EnhanceTerm &term, int y, auto &values) {
 #pragma unroll
     for (int i = 0; i < RUN; i++)
       values[i] = enhance_band_row (pass, &term.quadrants, y, i % 2)[columns[i / 2]];
@@ -207,131 +239,139 @@ add_band_term (
 }
 
 /* Every lane of the warp must call this. */
-template <int RADIUS>
+template <int TAPS>
 ENHANCE_INLINE void
-filter_row (const EnhanceTaps &taps, float (&values)[RUN])
+filter_rows (const EnhanceTaps &taps, float gain, float (&rows)[ROWS][RUN])
 {
-  float window[RADIUS + RUN + RADIUS];
+  constexpr int halo = (TAPS - 1) / 2;
+  float weights[2][TAPS], window[halo + RUN + halo];
 
+  scale_weights (taps, gain, weights);
 #pragma unroll
-  for (int i = 0; i < RUN; i++)
-    window[RADIUS + i] = values[i];
+  for (auto &values : rows) {
 #pragma unroll
-  for (int i = 0; i < RADIUS; i++) {
-    window[i] = __shfl_up_sync (~0u, values[RUN - RADIUS + i], 1);
-    window[RADIUS + RUN + i] = __shfl_down_sync (~0u, values[i], 1);
-  }
+    for (int i = 0; i < RUN; i++)
+      window[halo + i] = values[i];
 #pragma unroll
-  for (int i = 0; i < RUN; i++)
-    values[i] = enhance_taps_apply (&taps, RADIUS, i % 2, window + i);
-}
-
-ENHANCE_INLINE void
-store_bands (const EnhancePass *pass, int x, int y, const float (&values)[RUN])
-{
-  EnhanceQuadrants slice = { enhance_volume_slice (&pass->low, blockIdx.y), pass->bands.plane };
-
-#pragma unroll
-  for (int half = 0; half < 2; half++) {
-    if (!(half || y & 1 ? slice.bands.data : slice.low.data))
-      continue;
-
-    float *to = enhance_band_row (pass, &slice, y, half) + x / 2;
-
-    if (bands_are_aligned (pass, slice)) {
-      store_four<2> (to, values + half);
-      continue;
+    for (int i = 0; i < halo; i++) {
+      window[i] = __shfl_up_sync (~0u, values[RUN - halo + i], 1);
+      window[halo + RUN + i] = __shfl_down_sync (~0u, values[i], 1);
     }
 #pragma unroll
-    for (int i = 0; i < RUN / 2; i++)
-      if (x + 2 * i < pass->width)
-        to[i] = values[2 * i + half];
+    for (int i = 0; i < RUN; i++)
+      values[i] =
+          enhance_weighted_sum (weights[i % 2], &window[halo + i + first_tap<TAPS> (i % 2)], TAPS);
   }
 }
 
+/* store(to, values, band) writes every second of @values. */
+template <typename Store>
 ENHANCE_INLINE void
-store_fine (const EnhancePass *pass, int x, int y, const float (&values)[RUN])
+store_bands_with (Place place, const float (&rows)[ROWS][RUN], Store store)
 {
-  EnhancePlane plane = enhance_volume_slice (&pass->fine, blockIdx.y);
-  int samples[RUN];
-
-  if (x >= plane.width || y >= plane.height)
-    return;
-  if (plane.depth == ENHANCE_FLOAT_DEPTH) {
-    /* These are the transform's own rows, padded to whole runs. */
-    store_four<1> (enhance_coefficient_at (&plane, x, y), values);
-    store_four<1> (enhance_coefficient_at (&plane, x + 4, y), values + 4);
-    return;
-  }
-#pragma unroll
-  for (int i = 0; i < RUN; i++)
-    samples[i] = enhance_coefficient_to_sample (values[i], 0, enhance_plane_max (&plane));
-  enhance_run_store (&plane, x, y, samples);
-}
-
-template <int RADIUS, bool SYNTHESIS>
-ENHANCE_INLINE void
-filter (const EnhanceCudaPasses &argument)
-{
-  Place place = find_place<ENHANCE_TRANSFORM_FILTER_LANES> (argument);
   const EnhancePass *pass = place.pass;
-  int reach = enhance_pass_reach (pass, RADIUS);
-  float sums[ROWS][RUN] = {};
+  EnhanceQuadrants slice = { enhance_volume_slice (&pass->low, place.slice), pass->bands.plane };
 
-  if (place.y >= pass->height)
-    return;
-#pragma unroll 1
-  for (int distance = -reach; distance <= reach; distance++) {
-    EnhanceTerm term = enhance_pass_term (pass, &argument.taps, SYNTHESIS, blockIdx.y, distance);
+#pragma unroll
+  for (int band = 0; band < 4; band++) {
+    const EnhancePlane &plane = band ? slice.bands : slice.low;
+    float *to = enhance_band_row (pass, &slice, (place.y & ~1) + band / 2, band % 2) + place.x / 2;
 
-    if (term.weight == 0 || place.x >= pass->width + RUN)
-      continue;
-    if constexpr (SYNTHESIS)
-      add_band_term<RADIUS> (argument.taps, place, term, sums);
-    else
-      add_fine_term<RADIUS> (argument.taps, place, term, sums);
+#pragma unroll
+    for (int row = 0; row < ROWS; row += 2, to = (float *) ((uint8_t *) to + plane.stride))
+      if (plane.data && (row == 0 || place.y + row < pass->height))
+        store (to, rows[row + band / 2] + band % 2, band);
   }
+}
 
-  bool stores = threadIdx.x - 1 < ENHANCE_TRANSFORM_FILTER_LANES && place.x < pass->width;
+ENHANCE_INLINE void
+store_bands (Place place, const float (&rows)[ROWS][RUN])
+{
+  if (bands_are_aligned (place.pass))
+    store_bands_with (place, rows,
+        [] (float *to, const float *values, int band) { store_four<2> (to, values, band == 0); });
+  else
+    store_bands_with (place, rows, [&] (float *to, const float *values, int band) {
+#pragma unroll
+      for (int i = 0; i < RUN / 2; i++)
+        if (place.x + 2 * i < place.pass->width)
+          to[i] = values[2 * i];
+    });
+}
+
+ENHANCE_INLINE void
+store_fine (Place place, const float (&rows)[ROWS][RUN])
+{
+  EnhancePlane plane = enhance_volume_slice (&place.pass->fine, place.slice);
+  int samples[RUN];
 
 #pragma unroll
   for (int row = 0; row < ROWS; row++) {
-    int y = (place.y & ~1) + row;
+    int x = place.x, y = place.y + row;
 
-    filter_row<RADIUS> (argument.taps, sums[row]);
-    if (stores && y < pass->height)
-      (SYNTHESIS ? store_fine : store_bands) (pass, place.x, y, sums[row]);
+    if (x >= plane.width || y >= plane.height)
+      return;
+    if (plane.depth == ENHANCE_FLOAT_DEPTH) {
+      /* These are the transform's own rows, padded to whole runs. */
+      store_four<1> (enhance_coefficient_at (&plane, x, y), rows[row]);
+      store_four<1> (enhance_coefficient_at (&plane, x + 4, y), rows[row] + 4);
+      continue;
+    }
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+      samples[i] = enhance_coefficient_to_sample (rows[row][i], 0, enhance_plane_max (&plane));
+    enhance_run_store (&plane, x, y, samples);
   }
 }
 
-KERNEL (analyse_short)
+template <int TAPS, bool SYNTHESIS>
+ENHANCE_INLINE void
+filter (const EnhanceCudaPasses &argument, bool grouped)
 {
-  filter<ENHANCE_SHORT_RADIUS, false> (argument);
+  Place place = find_place<ENHANCE_TRANSFORM_FILTER_LANES> (argument, grouped);
+  const EnhancePass *pass = place.pass;
+  bool from_samples = !SYNTHESIS && pass->fine.plane.depth != ENHANCE_FLOAT_DEPTH;
+  float sums[ROWS][RUN] = {};
+
+  if (place.y >= pass->height ||
+      (int) blockIdx.x * ENHANCE_TRANSFORM_FILTER_LANES * RUN >= pass->width)
+    return;
+  if (place.x < pass->width + RUN) {
+    if constexpr (SYNTHESIS)
+      add_bands<TAPS> (argument.taps, place, sums);
+    else
+      add_fine<TAPS> (argument.taps, place, from_samples ? SAMPLE_GAIN_DOWN : 1.0f, sums);
+  }
+  filter_rows<TAPS> (argument.taps, from_samples ? SAMPLE_GAIN_ACROSS : 1.0f, sums);
+  if (threadIdx.x - 1 < ENHANCE_TRANSFORM_FILTER_LANES && place.x < pass->width)
+    (SYNTHESIS ? store_fine : store_bands) (place, sums);
 }
 
-KERNEL (analyse_long)
-{
-  filter<ENHANCE_MAX_RADIUS, false> (argument);
-}
+#define FILTER_KERNELS(name, taps, synthesis, blocks_3d) \
+  KERNEL (name##_##taps##_taps_2d, 6)                    \
+  {                                                      \
+    filter<taps, synthesis> (argument, false);           \
+  }                                                      \
+  KERNEL (name##_##taps##_taps_3d, blocks_3d)            \
+  {                                                      \
+    filter<taps, synthesis> (argument, true);            \
+  }
 
-KERNEL (synthesise_short)
-{
-  filter<ENHANCE_SHORT_RADIUS, true> (argument);
-}
-
-KERNEL (synthesise_long)
-{
-  filter<ENHANCE_MAX_RADIUS, true> (argument);
-}
+FILTER_KERNELS (analyse, 4, false, 6);
+FILTER_KERNELS (analyse, 5, false, 4);
+FILTER_KERNELS (analyse, 9, false, 3);
+FILTER_KERNELS (synthesise, 5, true, 4);
+FILTER_KERNELS (synthesise, 9, true, 3);
 
 /* All loads come before the first store, so that they overlap. Rows past the end repeat the last.
  */
-KERNEL (keep)
+KERNEL (keep, 8)
 {
   Place place = find_place<32> (argument);
   EnhancePlane from = place.pass->fine.plane, to = place.pass->low.plane;
   int words[ROWS][RUN], last = from.height - 1;
 
+  enhance_await_previous ();
   if (from.depth == ENHANCE_FLOAT_DEPTH) {
     /* These rows have any alignment, so lanes take single coefficients in turn. */
     int x = place.x - threadIdx.x * (RUN - 1);
@@ -361,12 +401,13 @@ KERNEL (keep)
   }
 }
 
-KERNEL (show)
+KERNEL (show, 8)
 {
   Place place = find_place<32> (argument);
   const EnhancePass *pass = place.pass;
   const EnhancePlane *picture = &pass->fine.plane;
 
+  enhance_await_previous ();
   for (int y = place.y; y < min (place.y + ROWS, picture->height); y++) {
     EnhanceBandView view = {};
 

@@ -7,15 +7,13 @@
 
 /* A thread takes a run of columns in a few rows. A block's warps lie below each other. */
 #define ENHANCE_TRANSFORM_RUN 8
-#define ENHANCE_TRANSFORM_ROWS 2
+#define ENHANCE_TRANSFORM_ROWS 4
 #define ENHANCE_TRANSFORM_WARPS 4
 /* In the filters, the first and last lane of a warp only serve their neighbours. */
 #define ENHANCE_TRANSFORM_FILTER_LANES 30
 
-/* The grid's x runs over the tiles of one pass after another, and its y over their slices. */
 typedef struct {
-  int first_tile[ENHANCE_PASS_BATCH];
-  int tiles_across[ENHANCE_PASS_BATCH];
+  bool one_pass; /* the grid's z runs over its slices, not over passes of one slice each */
   EnhanceTaps taps;
   EnhancePass passes[ENHANCE_PASS_BATCH];
 } EnhanceCudaPasses;
