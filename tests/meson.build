@@ -45,6 +45,9 @@ endforeach
 
 subdir('standin')
 
+# For command.sh.
+shared_module('gstcameras', 'support/cameras.c', dependencies: gst_base_dep)
+
 # These two have the plugin linked in, to reach inside it.
 plugin_objects = plugin.extract_all_objects(recursive: false)
 if nvcc.found()

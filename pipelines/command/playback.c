@@ -41,7 +41,7 @@ show_progress (gpointer data)
   if (playback->ended || (!playback->terminal && playback->ticks++ % TICKS_PER_LOG_LINE != 1))
     return G_SOURCE_CONTINUE;
 
-  if (frames > 0 && gst_element_query_position (command->pipeline, GST_FORMAT_TIME, &position) &&
+  if (frames > 0 && gst_element_query_position (command->filters, GST_FORMAT_TIME, &position) &&
       gst_element_query_duration (command->filters, GST_FORMAT_TIME, &duration) && duration > 0)
     g_string_printf (line, "%3.0f%%, ", 100.0 * (gdouble) MIN (position, duration) / duration);
   g_string_append_printf (
