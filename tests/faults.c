@@ -77,10 +77,12 @@ count_complaints (GstBus *bus, Outcome *outcome)
   GstMessage *message;
 
   while ((message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING))) {
-    g_autofree char *text = gst_structure_to_string (gst_message_get_structure (message));
+    gboolean fatal = GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR;
+    g_autoptr (GError) error = NULL;
 
-    assert_contains (text, "memory");
-    *(GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR ? &outcome->errors : &outcome->warnings) += 1;
+    (fatal ? gst_message_parse_error : gst_message_parse_warning) (message, &error, NULL);
+    assert_contains (error->message, "memory");
+    *(fatal ? &outcome->errors : &outcome->warnings) += 1;
     gst_message_unref (message);
   }
 }

@@ -4,6 +4,9 @@
 #include "bench.h"
 
 #define CHAIN "cudawavelet ! cudahisteq"
+/* Without the caps, it would pass system memory through. */
+#define STOCK_PAIR \
+  "cudaupload ! video/x-raw(memory:CUDAMemory) ! queue ! cudadownload ! video/x-raw"
 #define CAMERAS 128
 
 static double
@@ -13,9 +16,10 @@ print_rate (Feed feed, const char *elements, double limit)
   Outcome outcome = run_for (feed, elements, 1.0);
   double rate = outcome.frames / outcome.seconds;
 
-  g_print ("  %-9s %-30.30s %6.0f frames/s, %3.0f%% of the link, %3.0f%% of a core\n",
-      memories[feed.memory], elements, rate, 100 * rate / limit,
-      100 * outcome.cpu_seconds / outcome.seconds);
+  g_print ("  %-9s %-33s %6.0f frames/s, %3.0f%% of the link, %3.0f%% of a core\n",
+      memories[feed.memory],
+      g_str_equal (elements, STOCK_PAIR) ? "cudaupload ! queue ! cudadownload" : elements, rate,
+      100 * rate / limit, 100 * outcome.cpu_seconds / outcome.seconds);
   return rate;
 }
 
@@ -40,11 +44,7 @@ bench_overlap (void)
     g_print ("  overlap gains %.2f times\n", overlapped / serial);
     if (stock)
       g_print ("  from pageable buffers, cudahisteq is %.2f times as fast as the stock pair\n",
-          staged /
-              print_rate (pageable,
-                  "cudaupload ! video/x-raw(memory:CUDAMemory) ! queue ! cudadownload ! "
-                  "video/x-raw",
-                  limit));
+          staged / print_rate (pageable, STOCK_PAIR, limit));
     else
       g_print ("  the stock pair was not timed: GStreamer has no cudaupload here\n");
   }

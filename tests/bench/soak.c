@@ -13,16 +13,16 @@ print_memory (gboolean on_device_too)
 {
   g_autofree char *text = NULL;
 
+#ifdef HAVE_CUDA
+  /* First, since asking creates a context. */
+  if (on_device_too)
+    g_print (" %.0f MiB on the device,", (double) device_memory_used () / (1 << 20));
+#endif
   g_file_get_contents ("/proc/self/statm", &text, NULL, NULL);
   g_auto (GStrv) pages = g_strsplit (text, " ", -1);
 
-  g_print (" %.1f MiB resident",
+  g_print (" %.1f MiB resident\n",
       g_ascii_strtod (pages[1], NULL) * (double) sysconf (_SC_PAGESIZE) / (1 << 20));
-#ifdef HAVE_CUDA
-  if (on_device_too)
-    g_print (", %.0f MiB on the device", (double) device_memory_used () / (1 << 20));
-#endif
-  g_print ("\n");
 }
 
 void
