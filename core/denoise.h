@@ -76,18 +76,28 @@ typedef struct {
   bool surprised; /* the past does not predict it */
 } EnhancePatch;
 
+/* What the blend needs that is the same all over a component. */
+typedef struct {
+  float fine, middle, mean; /* turn a neighbourhood's sums into multiples of the noise curve */
+  float drift;              /* the same for its mean, squared */
+  float least_gain;
+  float fall; /* the average keeps the noise that it had, whatever the camera's does */
+  float news; /* 0 for a repeated frame, which has nothing to add; otherwise 1 */
+} EnhanceScales;
+
 /* What is known of one component. A band's noise variance is its @shape times the @curve. */
 typedef struct {
   float curve[ENHANCE_TONES];
   float shape[ENHANCE_BANDS];
   float variance; /* the curve's mean over the picture */
   float latest;   /* @variance as the previous frame alone gave it */
-  float fall;     /* the previous @variance over this one, if it has fallen; else 1 */
   int frames;     /* measured since the estimate was last dropped */
   int white;
   float tones_per_sample;
+  bool confirmed; /* the last measurement had a past to cancel the texture */
   bool cut, repeated;
 
+  EnhanceScales scales;
   float low, high;    /* the output's range */
   int darkness, peak; /* gathered by the import: how far the samples reach from either end */
 } EnhanceNoise;

@@ -9,8 +9,8 @@
 
 #include "core/denoise.h"
 
-#define ENHANCE_TARGET 8      /* samples along the side of what is matched at each scale */
-#define ENHANCE_SCAN_RADIUS 5 /* at eighth size */
+#define ENHANCE_TARGET 8 /* samples along the side of what is matched at each scale */
+#define ENHANCE_SCAN 4   /* at eighth size, so many by so many squares of 3x3 offsets are tried */
 #define ENHANCE_MAX_MOTION 1024.0f
 
 /* In noise variances: what a match pays per sample that it strays from its parent, for at most
@@ -19,25 +19,30 @@
 #define ENHANCE_STRAY_LIMIT 4.0f
 #define ENHANCE_PARENT_PULL 50.0f
 
-#define ENHANCE_FIT_PRIOR 2.0f    /* the certainty of a block without any detail */
-#define ENHANCE_VOTE_WEIGHT 0.6f  /* of a neighbour that agrees */
-#define ENHANCE_VOTE_REACH 10.0f  /* the squared distance at which its weight is down to a quarter \
-                                   */
-#define ENHANCE_STILL_BELOW 12.0f /* squared standard errors within which a block counts as still \
-                                   */
+#define ENHANCE_FIT_PRIOR 2.0f   /* the certainty of a block without any detail */
+#define ENHANCE_VOTE_WEIGHT 0.6f /* of a neighbour that agrees */
+#define ENHANCE_VOTE_REACH                                               \
+  10.0f /* the squared distance at which its weight is down to a quarter \
+         */
+#define ENHANCE_STILL_BELOW                                             \
+  12.0f /* squared standard errors within which a block counts as still \
+         */
 
-/* The back end's copy of a block of the present, and its squared difference from the past at an
- * offset. Both sheets repeat their edges. */
+/* The back end's copy of a block of the present, and its squared difference from the past: at an
+ * offset, and at the 3x3 offsets around one. Both sheets repeat their edges. */
 typedef struct EnhanceTarget EnhanceTarget;
-ENHANCE_INLINE float enhance_target_error (const EnhanceTarget *target, int dx, int dy);
+ENHANCE_INLINE float enhance_target_error (EnhanceTarget *target, int dx, int dy);
+ENHANCE_INLINE void enhance_target_errors (EnhanceTarget *target, int dx, int dy, float *errors);
+/* Whether @condition holds for any of the targets that the back end searches in step. */
+ENHANCE_INLINE bool enhance_target_any (bool condition);
 
 typedef struct {
-  const EnhanceTarget *target;
+  EnhanceTarget *target;
   int scale;
   float variance;       /* of the noise at this scale */
   EnhanceVector parent; /* in samples of this scale, like the best match so far: */
   int x, y;
-  float cost, error;
+  float cost;
 } EnhanceSearch;
 
 /* As the previous frame had it. */
@@ -51,18 +56,22 @@ enhance_motion_variance (const EnhanceField *field, int scale)
 }
 
 ENHANCE_INLINE void
-enhance_search_try (EnhanceSearch *search, int x, int y)
+enhance_search_consider (EnhanceSearch *search, int x, int y, float error)
 {
   float strayed = fabsf ((float) x - search->parent.x) + fabsf ((float) y - search->parent.y);
-  float error = enhance_target_error (search->target, x, y);
   float cost =
       error + search->variance * ENHANCE_STRAY_COST * enhance_minf (strayed, ENHANCE_STRAY_LIMIT);
   bool better = cost < search->cost;
 
   search->x = better ? x : search->x;
   search->y = better ? y : search->y;
-  search->error = better ? error : search->error;
   search->cost = better ? cost : search->cost;
+}
+
+ENHANCE_INLINE void
+enhance_search_try (EnhanceSearch *search, int x, int y)
+{
+  enhance_search_consider (search, x, y, enhance_target_error (search->target, x, y));
 }
 
 ENHANCE_INLINE void
@@ -89,17 +98,18 @@ enhance_parent_guess (const EnhanceField *field, int scale, int x, int y, int wh
 /* Tries what is known already: the coarser scale, no motion, and the previous frame's. */
 ENHANCE_INLINE EnhanceSearch
 enhance_search_begin (
-    const EnhanceDenoiseFrame *frame, const EnhanceTarget *target, int scale, int x, int y)
+    const EnhanceDenoiseFrame *frame, EnhanceTarget *target, int scale, int x, int y)
 {
   const EnhanceField *field = &frame->field;
   EnhanceSearch search = { target, scale, enhance_motion_variance (field, scale), { 0, 0 }, 0, 0,
-    INFINITY, 0 };
+    INFINITY };
 
   if (scale < ENHANCE_SCALES - 1) {
     EnhanceVector parent = enhance_parent_guess (field, scale, x, y, 0);
 
     search.parent.x = parent.x / (float) (1 << scale);
     search.parent.y = parent.y / (float) (1 << scale);
+    ENHANCE_UNROLL
     for (int which = 0; which < 4; which++)
       enhance_search_try_vector (&search, enhance_parent_guess (field, scale, x, y, which));
   }
@@ -113,27 +123,34 @@ enhance_search_begin (
   return search;
 }
 
-/* Tries part @part of @parts of the square around the best match. Among equal costs, the match
- * that it started with wins, and then the first in reading order. */
+/* Tries the 3x3 offsets around (@x, @y), and leaves their @errors. */
 ENHANCE_INLINE void
-enhance_search_scan (EnhanceSearch *search, int radius, int part, int parts)
+enhance_search_square (EnhanceSearch *search, int x, int y, float *errors)
 {
-  int side = 2 * radius + 1, left = search->x - radius, top = search->y - radius;
-  int share = enhance_div_up (side * side, parts);
+  enhance_target_errors (search->target, x, y, errors);
+  ENHANCE_UNROLL
+  for (int i = 0; i < 9; i++)
+    enhance_search_consider (search, x + i % 3 - 1, y + i / 3 - 1, errors[i]);
+}
 
-  for (int i = 0; i < share; i++) {
-    int at = enhance_min (part * share + i, side * side - 1);
+/* Square @index of the scan around (@x, @y). Among equal costs, the earliest try wins. */
+ENHANCE_INLINE void
+enhance_search_scan (EnhanceSearch *search, int x, int y, int index)
+{
+  int first = 1 - 3 * ENHANCE_SCAN / 2;
+  float errors[9];
 
-    enhance_search_try (search, left + at % side, top + at / side);
-  }
+  enhance_search_square (
+      search, x + first + index % ENHANCE_SCAN * 3, y + first + index / ENHANCE_SCAN * 3, errors);
 }
 
 /* The lowest point of a parabola through three errors, drawn towards the parent. */
 ENHANCE_INLINE float
-enhance_search_refine (const EnhanceSearch *search, int at, float parent, float before, float after)
+enhance_search_refine (
+    const EnhanceSearch *search, int at, float parent, float before, float here, float after)
 {
   float pull = search->variance * ENHANCE_PARENT_PULL;
-  float bend = enhance_maxf (before + after - 2 * search->error, 0) + pull;
+  float bend = enhance_maxf (before + after - 2 * here, 0) + pull;
   float slope = 0.5f * (before - after) + pull * enhance_clampf (parent - (float) at, -1, 1);
   float refined = (float) at + enhance_clampf (slope / bend, -0.5f, 0.5f);
 
@@ -141,16 +158,20 @@ enhance_search_refine (const EnhanceSearch *search, int at, float parent, float 
       refined * (float) (1 << search->scale), -ENHANCE_MAX_MOTION, ENHANCE_MAX_MOTION);
 }
 
+/* Takes one more step if that pays, and finds the fraction. */
 ENHANCE_INLINE EnhanceVector
-enhance_search_end (const EnhanceSearch *search)
+enhance_search_end (EnhanceSearch *search)
 {
-  const EnhanceTarget *target = search->target;
   int x = search->x, y = search->y;
+  float errors[9];
+
+  enhance_search_square (search, x, y, errors);
+  if (enhance_target_any (search->x != x || search->y != y))
+    enhance_target_errors (search->target, search->x, search->y, errors);
+
   EnhanceVector vector = {
-    enhance_search_refine (search, x, search->parent.x, enhance_target_error (target, x - 1, y),
-        enhance_target_error (target, x + 1, y)),
-    enhance_search_refine (search, y, search->parent.y, enhance_target_error (target, x, y - 1),
-        enhance_target_error (target, x, y + 1)),
+    enhance_search_refine (search, search->x, search->parent.x, errors[3], errors[4], errors[5]),
+    enhance_search_refine (search, search->y, search->parent.y, errors[1], errors[4], errors[7]),
   };
 
   return vector;

@@ -1,29 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Measures the noise in a grid of patches.
- *
- * Detail only ever adds energy. So each patch gives the lesser of its own energy and that of its
- * residual, in which texture cancels, and the picture gives a low quantile of its patches. */
+/* Turns the patches into a noise model. Detail only ever adds energy, so this takes low quantiles.
+ */
 #pragma once
 
-#include "core/denoise.h"
+#include "core/denoisepatch.h"
 #include "core/team.h"
 
-#define ENHANCE_PATCH_CELLS 16
 #define ENHANCE_NO_NOISE 1e-6f /* a variance that is safe to divide by */
 
 /* Histograms of variances have 8 bins per octave. */
-#define ENHANCE_VARIANCE_BINS 256
+#define ENHANCE_BIN_GROUP 16
+#define ENHANCE_VARIANCE_BINS (ENHANCE_BIN_GROUP * ENHANCE_BIN_GROUP)
 
-#define ENHANCE_UNEVEN 6.0f /* quarters of a patch that differ by this factor are not just noise \
-                             */
 #define ENHANCE_SETTLING_SECONDS 0.3f
 
-/* A patch is surprised if its residual keeps this share of its coarse energy, beyond that multiple
- * of the noise's. A cut is where most patches are. */
-#define ENHANCE_SURPRISE_SHARE 0.25f
-#define ENHANCE_SURPRISE_MARGIN 0.22f
-#define ENHANCE_CUT_SHARE 0.6f
+#define ENHANCE_CUT_SHARE 0.6f /* of the patches that changed, which a cut surprises */
 
 #define ENHANCE_MOST_RISE 6.0f /* from the finest diagonal band to the finest edge band */
 #define ENHANCE_CHANCE 0.5f    /* over the root of their number: how much quantiles vary anyway */
@@ -47,39 +39,20 @@ enhance_trust (const EnhanceDenoiseFrame *frame, const EnhanceNoise *noise)
   return frame->has_past && !noise->cut ? with_past : without;
 }
 
-/* The cells of a patch, in reading order. Without a past, they have no residual or doubt. */
+/* The team's shared memory. */
 typedef struct {
-  EnhanceSpectrum own[ENHANCE_PATCH_CELLS], residual[ENHANCE_PATCH_CELLS];
-  float doubt[ENHANCE_PATCH_CELLS], brightness[ENHANCE_PATCH_CELLS];
-} EnhancePatchCells;
+  EnhanceNoise noise; /* the working copy */
 
-/* The team's shared memory. Rows are padded so that they start in different banks. */
-typedef struct {
-  uint32_t histograms[ENHANCE_TONES][ENHANCE_VARIANCE_BINS + 1];
-  uint32_t counts[ENHANCE_TONES];                        /* of each row */
+  uint32_t histograms[ENHANCE_TONES][ENHANCE_VARIANCE_BINS];
+  uint32_t groups[ENHANCE_TONES][ENHANCE_BIN_GROUP]; /* sums of so many bins, to search faster */
+  uint32_t counts[ENHANCE_TONES];                    /* of each row */
   float quartiles[ENHANCE_TONES], floors[ENHANCE_TONES]; /* the quantiles 1/4 and 1/16 */
-  uint32_t tones[ENHANCE_TONES];                         /* patches of each */
+
+  float weights[ENHANCE_TONES][ENHANCE_TONES], shares[ENHANCE_TONES][ENHANCE_TONES];
+  float ceilings[ENHANCE_TONES][ENHANCE_TONES];
+  uint32_t tones[ENHANCE_TONES]; /* patches of each */
   float curve[ENHANCE_TONES];
 } EnhanceSurvey;
-
-/* The first cell of patch @index of @patches, spread over @samples. */
-ENHANCE_INLINE int
-enhance_patch_cell (int index, int patches, int samples)
-{
-  return (2 * index + 1) * (samples / ENHANCE_PATCH) / (2 * patches) *
-      (ENHANCE_PATCH / ENHANCE_CELL);
-}
-
-/* The frame's luma over cell (@x, @y) of component @c. */
-ENHANCE_INLINE float
-enhance_cell_brightness (const EnhanceField *field, int c, int x, int y)
-{
-  const EnhanceComponent *luma = &field->components[0], *own = &field->components[c];
-
-  if (c == 0)
-    return enhance_sheet_row (&luma->now[2], y)[x];
-  return enhance_sheet_row (&luma->now[3], y << own->sub_y >> 1)[x << own->sub_x >> 1];
-}
 
 ENHANCE_INLINE int
 enhance_tone (float brightness, float black, float tones_per_sample)
@@ -99,126 +72,6 @@ enhance_noise_at (const EnhanceNoise *noise, float black, float brightness)
   return enhance_lerp (noise->curve[below], noise->curve[below + 1], tone - (float) below);
 }
 
-typedef struct {
-  float bands[ENHANCE_BANDS];
-  float quarters[4]; /* the first level's energy in each */
-  float mean, power; /* of the cells' means, and of their squares about that mean */
-} EnhancePatchSpectrum;
-
-ENHANCE_INLINE EnhancePatchSpectrum
-enhance_patch_spectrum (const EnhanceSpectrum *cells)
-{
-  EnhancePatchSpectrum patch = { { 0 }, { 0 }, 0, 0 };
-  float sums[4];
-
-  ENHANCE_UNROLL
-  for (int quarter = 0; quarter < 4; quarter++) {
-    float means[4];
-
-    ENHANCE_UNROLL
-    for (int i = 0; i < 4; i++) {
-      const EnhanceSpectrum *cell = &cells[quarter / 2 * 8 + quarter % 2 * 2 + i / 2 * 4 + i % 2];
-
-      for (int band = 0; band < ENHANCE_LEVEL_3; band++)
-        patch.bands[band] += cell->bands[band] / ENHANCE_PATCH_CELLS;
-      patch.quarters[quarter] += enhance_level_mean (cell->bands, 0);
-      means[i] = cell->mean;
-    }
-
-    EnhanceHaar haar = enhance_haar (means[0], means[1], means[2], means[3]);
-
-    patch.bands[ENHANCE_LEVEL_3] +=
-        (enhance_edge_energy (haar) + haar.diagonal * haar.diagonal) * (1.0f / 3);
-    sums[quarter] = haar.sum;
-  }
-
-  EnhanceHaar haar = enhance_haar (sums[0], sums[1], sums[2], sums[3]);
-
-  patch.mean = haar.sum / 16;
-  patch.power = (enhance_edge_energy (haar) + haar.diagonal * haar.diagonal) / 256 +
-      patch.bands[ENHANCE_LEVEL_3] * (3.0f / 64);
-  return patch;
-}
-
-/* Fills in all but the spectra for cell @i of the patch whose first is (@x, @y). */
-ENHANCE_INLINE void
-enhance_patch_look_up (
-    const EnhanceDenoiseFrame *frame, int c, int x, int y, int i, EnhancePatchCells *cells)
-{
-  const EnhanceComponent *component = &frame->field.components[c];
-
-  x += i % 4;
-  y += i / 4;
-  cells->brightness[i] = enhance_cell_brightness (&frame->field, c, x, y);
-  cells->doubt[i] = enhance_from_brief (component->cells.doubt[y * component->doubt.stride + x]);
-}
-
-ENHANCE_INLINE EnhanceReading
-enhance_patch_reading (const EnhancePatchSpectrum *patch)
-{
-  float least = patch->quarters[0], most = patch->quarters[0];
-  EnhanceReading reading = { { 0 }, false };
-
-  for (int i = 1; i < 4; i++) {
-    least = enhance_minf (least, patch->quarters[i]);
-    most = enhance_maxf (most, patch->quarters[i]);
-  }
-  for (int band = 0; band < ENHANCE_BANDS; band++)
-    reading.bands[band] = patch->bands[band];
-  reading.even = most < ENHANCE_UNEVEN * least;
-  return reading;
-}
-
-/* The share of the residual's noise that is the frame's. What comes from beyond the edge has a
- * doubt above 1, but may have no noise at all. */
-ENHANCE_INLINE float
-enhance_patch_share (const EnhancePatchCells *cells)
-{
-  float doubt = 0;
-
-  for (int i = 0; i < ENHANCE_PATCH_CELLS; i++)
-    doubt += cells->doubt[i] < 2 ? cells->doubt[i] : 0;
-  return 1 / (1 + doubt / ENHANCE_PATCH_CELLS);
-}
-
-/* The noise may have grown since it was last measured, so the patch's own also counts. */
-ENHANCE_INLINE bool
-enhance_patch_is_surprised (const EnhanceNoise *noise, const EnhancePatchSpectrum *own,
-    const EnhancePatchSpectrum *residual)
-{
-  float variance = enhance_maxf (
-      noise->variance * noise->shape[ENHANCE_LEVEL_3], own->bands[ENHANCE_DIAGONAL_2]);
-
-  return residual->power + residual->mean * residual->mean >
-      ENHANCE_SURPRISE_SHARE * own->power + ENHANCE_SURPRISE_MARGIN * variance + 1;
-}
-
-ENHANCE_INLINE void
-enhance_patch_judge (
-    const EnhanceDenoiseFrame *frame, int c, const EnhancePatchCells *cells, int index)
-{
-  const EnhanceComponent *component = &frame->field.components[c];
-  EnhancePatchSpectrum own = enhance_patch_spectrum (cells->own);
-  EnhancePatch patch = { { enhance_patch_reading (&own) }, 0,
-    own.mean + own.bands[ENHANCE_EDGE_1] };
-
-  for (int i = 0; i < ENHANCE_PATCH_CELLS; i++)
-    patch.brightness += cells->brightness[i] / ENHANCE_PATCH_CELLS;
-  patch.changed = frame->restart || patch.fingerprint != component->patches[index].fingerprint;
-  if (frame->has_past) {
-    EnhancePatchSpectrum residual = enhance_patch_spectrum (cells->residual);
-    float share = enhance_patch_share (cells);
-
-    patch.surprised = enhance_patch_is_surprised (component->noise, &own, &residual);
-    for (int band = 0; band < ENHANCE_BANDS; band++)
-      own.bands[band] = enhance_minf (own.bands[band], residual.bands[band] * share);
-    for (int i = 0; i < 4; i++)
-      own.quarters[i] = enhance_minf (own.quarters[i], residual.quarters[i] * share);
-    patch.readings[1] = enhance_patch_reading (&own);
-  }
-  component->patches[index] = patch;
-}
-
 /* The patch's variances, or NULL if they are not noise. Noise never repeats itself, so what does is
  * an overlay. */
 ENHANCE_INLINE const float *
@@ -233,11 +86,8 @@ ENHANCE_INLINE void
 enhance_survey_clear (EnhanceSurvey *survey, int rows)
 {
   enhance_team_sync ();
-  for (int row = 0; row < rows; row++)
-    ENHANCE_TEAM_FOR (bin, ENHANCE_VARIANCE_BINS)
-      survey->histograms[row][bin] = 0;
-  ENHANCE_TEAM_FOR (row, rows)
-    survey->counts[row] = 0;
+  ENHANCE_TEAM_FOR (i, rows * ENHANCE_VARIANCE_BINS)
+    survey->histograms[i / ENHANCE_VARIANCE_BINS][i % ENHANCE_VARIANCE_BINS] = 0;
   enhance_team_sync ();
 }
 
@@ -250,22 +100,49 @@ enhance_survey_add (EnhanceSurvey *survey, int row, float variance, float least)
   enhance_team_add (&survey->histograms[row][enhance_clamp (bin, 0, ENHANCE_VARIANCE_BINS - 1)], 1);
 }
 
+/* Which of a group of @counts holds @rank, given those @below, to which it adds the ones passed. */
+ENHANCE_INLINE int
+enhance_find_rank (const uint32_t *counts, uint32_t rank, uint32_t *below)
+{
+  uint32_t sum = *below;
+  int found = 0;
+
+  for (int i = 0; i < ENHANCE_BIN_GROUP - 1; i++) {
+    sum += counts[i];
+    found += sum <= rank;
+    *below = sum <= rank ? sum : *below;
+  }
+  return found;
+}
+
 ENHANCE_INLINE void
 enhance_survey_find_quantiles (EnhanceSurvey *survey, int rows, float least)
 {
   enhance_team_sync ();
+  ENHANCE_TEAM_FOR (task, rows * ENHANCE_BIN_GROUP) {
+    int row = task / ENHANCE_BIN_GROUP, group = task % ENHANCE_BIN_GROUP;
+    uint32_t sum = 0;
+
+    for (int i = 0; i < ENHANCE_BIN_GROUP; i++)
+      sum += survey->histograms[row][group * ENHANCE_BIN_GROUP + i];
+    survey->groups[row][group] = sum;
+  }
+  enhance_team_sync ();
   ENHANCE_TEAM_FOR (task, 2 * rows) {
     int row = task / 2;
     const uint32_t *histogram = survey->histograms[row];
-    float wanted = (float) survey->counts[row] * (task % 2 ? 1.0f / 16 : 1.0f / 4);
-    uint32_t rank = (uint32_t) wanted, sum = 0, below = 0;
-    int bin = 0;
+    uint32_t count = 0, below = 0;
 
-    for (int i = 0; i < ENHANCE_VARIANCE_BINS - 1; i++) {
-      sum += histogram[i];
-      bin += sum <= rank;
-      below = sum <= rank ? sum : below;
-    }
+    for (int i = 0; i < ENHANCE_BIN_GROUP; i++)
+      count += survey->groups[row][i];
+    if (task % 2)
+      survey->counts[row] = count;
+
+    float wanted = (float) count * (task % 2 ? 1.0f / 16 : 1.0f / 4);
+    int bin =
+        ENHANCE_BIN_GROUP * enhance_find_rank (survey->groups[row], (uint32_t) wanted, &below);
+
+    bin += enhance_find_rank (histogram + bin, (uint32_t) wanted, &below);
 
     float fraction = (wanted - (float) below) / (float) enhance_max ((int) histogram[bin], 1);
 
@@ -290,24 +167,33 @@ enhance_tone_ceiling (const EnhanceTrust *trust, int tone, int other)
 
 /* A tone with few patches leans on those near it, and one with nothing but texture is capped by the
  * others. Black and the highlights cap nothing: clipping and a camera's knee hide their noise. */
-ENHANCE_INLINE float
-enhance_survey_tone (
-    const EnhanceSurvey *survey, const EnhanceTrust *trust, int tone, uint32_t patches)
+ENHANCE_INLINE void
+enhance_survey_curve (EnhanceSurvey *survey, const EnhanceTrust *trust, uint32_t patches)
 {
-  float sum = 0, weights = 0, ceiling = INFINITY;
-
-  for (int other = 0; other < ENHANCE_TONES; other++) {
-    float apart = (float) ((tone - other) * (tone - other));
+  ENHANCE_TEAM_FOR (pair, ENHANCE_TONES * ENHANCE_TONES) {
+    int other = pair / ENHANCE_TONES, tone = pair % ENHANCE_TONES;
+    float apart = (float) ((tone - other) * (tone - other)), variance = survey->quartiles[other];
     float weight = (float) survey->counts[other] / (1 + 4 * apart * apart * apart);
+    bool caps = other > 0 && other < ENHANCE_TONES - 3 && survey->counts[other] > 2 + patches / 50;
 
-    /* The harmonic mean takes little notice of texture. */
-    sum += weight / survey->quartiles[other];
-    weights += weight;
-    if (other > 0 && other < ENHANCE_TONES - 3 && survey->counts[other] > 2 + patches / 50)
-      ceiling = enhance_minf (
-          ceiling, survey->quartiles[other] * enhance_tone_ceiling (trust, tone, other));
+    survey->weights[other][tone] = weight;
+    survey->shares[other][tone] = weight / variance;
+    survey->ceilings[other][tone] =
+        caps ? variance * enhance_tone_ceiling (trust, tone, other) : INFINITY;
   }
-  return enhance_minf (weights / sum, ceiling);
+  enhance_team_sync ();
+  ENHANCE_TEAM_FOR (tone, ENHANCE_TONES) {
+    float shares = 0, weights = 0, ceiling = INFINITY;
+
+    for (int other = 0; other < ENHANCE_TONES; other++) {
+      shares += survey->shares[other][tone];
+      weights += survey->weights[other][tone];
+      ceiling = enhance_minf (ceiling, survey->ceilings[other][tone]);
+    }
+    /* The harmonic mean takes little notice of texture. */
+    survey->curve[tone] = enhance_minf (weights / shares, ceiling);
+    survey->tones[tone] = survey->counts[tone];
+  }
 }
 
 /* Leaves the curve in the survey, and the quantiles of each band's multiple of it. */
@@ -318,8 +204,8 @@ enhance_survey_patches (
   const EnhanceComponent *component = &frame->field.components[c];
   int count = component->patches_x * component->patches_y;
   float black = (float) enhance_picture_black (&frame->in);
-  float tones_per_sample = component->noise->tones_per_sample;
-  EnhanceTrust trust = enhance_trust (frame, component->noise);
+  float tones_per_sample = survey->noise.tones_per_sample;
+  EnhanceTrust trust = enhance_trust (frame, &survey->noise);
   float least = frame->in.planes[0].depth > 12 ? 1.0f / 16 : 1.0f / 256;
 
   enhance_survey_clear (survey, ENHANCE_TONES);
@@ -328,17 +214,12 @@ enhance_survey_patches (
     const float *bands = enhance_patch_noise (patch, &trust);
     int tone = enhance_tone (patch->brightness, black, tones_per_sample);
 
-    if (bands) {
+    if (bands)
       enhance_survey_add (survey, tone,
           bands[ENHANCE_DIAGONAL_1] + trust.edge_share * bands[ENHANCE_EDGE_1], least);
-      enhance_team_add (&survey->counts[tone], 1);
-    }
   }
   enhance_survey_find_quantiles (survey, ENHANCE_TONES, least);
-  ENHANCE_TEAM_FOR (tone, ENHANCE_TONES) {
-    survey->curve[tone] = enhance_survey_tone (survey, &trust, tone, noisy);
-    survey->tones[tone] = survey->counts[tone];
-  }
+  enhance_survey_curve (survey, &trust, noisy);
 
   enhance_survey_clear (survey, ENHANCE_BANDS);
   ENHANCE_TEAM_FOR (i, count) {
@@ -350,8 +231,6 @@ enhance_survey_patches (
       for (int band = 0; band < ENHANCE_BANDS; band++)
         enhance_survey_add (survey, band, bands[band] * unit, 1.0f / 256);
   }
-  ENHANCE_TEAM_FOR (band, ENHANCE_BANDS)
-    survey->counts[band] = noisy;
   enhance_survey_find_quantiles (survey, ENHANCE_BANDS, 1.0f / 256);
 }
 
@@ -430,7 +309,7 @@ enhance_noise_follow (EnhanceNoise *noise, const EnhanceDenoiseFrame *frame,
 
   enhance_survey_shape (survey, enhance_trust (frame, noise), shape);
 
-  float unit = enhance_shape_variance (shape);
+  float unit = enhance_shape_variance (shape), per_unit = 1 / unit;
 
   for (int tone = 0; tone < ENHANCE_TONES; tone++)
     variance += survey->curve[tone] * (float) survey->tones[tone];
@@ -441,12 +320,11 @@ enhance_noise_follow (EnhanceNoise *noise, const EnhanceDenoiseFrame *frame,
   for (int tone = 0; tone < ENHANCE_TONES; tone++)
     noise->curve[tone] = rest * noise->curve[tone] + rate * survey->curve[tone] * unit;
   for (int band = 0; band < ENHANCE_BANDS; band++)
-    noise->shape[band] = rest * noise->shape[band] + rate * shape[band] / unit;
+    noise->shape[band] = rest * noise->shape[band] + rate * shape[band] * per_unit;
   noise->latest = variance;
-  variance = rest * noise->variance + rate * variance;
-  noise->fall = noise->frames > 1 ? enhance_maxf (noise->variance / variance, 1) : 1;
-  noise->variance = variance;
+  noise->variance = rest * noise->variance + rate * variance;
   noise->frames = enhance_min (noise->frames + 1, 1000);
+  noise->confirmed = frame->has_past && !noise->cut;
 }
 
 /* White noise of one @variance, which the next measurement replaces outright. */
@@ -455,6 +333,7 @@ enhance_noise_assume (EnhanceNoise *noise, float variance)
 {
   noise->variance = enhance_maxf (variance, ENHANCE_NO_NOISE);
   noise->frames = 0;
+  noise->confirmed = false;
   for (int tone = 0; tone < ENHANCE_TONES; tone++)
     noise->curve[tone] = noise->variance;
   for (int band = 0; band < ENHANCE_BANDS; band++)
@@ -503,7 +382,10 @@ enhance_noise_notice_scene (EnhanceNoise *noise, const EnhanceDenoiseFrame *fram
   if (enhance_team_leads ()) {
     int changed = (int) (both & 0xffff), surprised = (int) (both >> 16);
 
-    noise->repeated = count > 0 && changed == 0;
+    /* A clock may have been drawn on a repeat. But a clean, still picture looks the same, and
+     * must not be stuck with what its first frame's texture suggested. */
+    noise->repeated = count > 0 &&
+        (changed == 0 || (8 * changed <= count && (noise->confirmed || !frame->has_past)));
     noise->cut = !noise->cut && (float) surprised > ENHANCE_CUT_SHARE * (float) changed &&
         4 * surprised > count;
     if (noise->cut)
@@ -511,17 +393,31 @@ enhance_noise_notice_scene (EnhanceNoise *noise, const EnhanceDenoiseFrame *fram
   }
 }
 
+ENHANCE_INLINE EnhanceScales
+enhance_scales (const EnhanceNoise *noise, const EnhanceDenoiseTuning *tuning, float fall)
+{
+  float coarse = enhance_level_mean (noise->shape, 2) * tuning->caution;
+  EnhanceScales scales = { 1 / (16 * enhance_level_mean (noise->shape, 0) * tuning->caution),
+    1 / (16 * enhance_level_mean (noise->shape, 1) * tuning->caution), 16 / (9 * coarse),
+    16 * 9 / coarse, noise->repeated && tuning->least_gain < 1 ? 0 : tuning->least_gain, fall,
+    noise->repeated ? 0.0f : 1.0f };
+
+  return scales;
+}
+
 /* Brings component @c's EnhanceNoise up to date, once every component's patches are judged. */
 ENHANCE_INLINE void
 enhance_noise_decide (const EnhanceDenoiseFrame *frame, int c, EnhanceSurvey *survey)
 {
   const EnhanceComponent *component = &frame->field.components[c];
-  EnhanceNoise *noise = component->noise;
+  EnhanceNoise *noise = &survey->noise;
   int count = component->patches_x * component->patches_y;
   uint32_t noisy = 0;
 
-  if (enhance_team_leads ())
+  if (enhance_team_leads ()) {
+    *noise = *component->noise;
     enhance_noise_set_range (noise, frame, c);
+  }
   enhance_noise_notice_scene (noise, frame);
   enhance_team_sync ();
 
@@ -538,11 +434,16 @@ enhance_noise_decide (const EnhanceDenoiseFrame *frame, int c, EnhanceSurvey *su
     enhance_survey_patches (survey, frame, c, noisy);
   if (!enhance_team_leads ())
     return;
-  noise->fall = 1;
+
+  float before = noise->frames > 1 ? noise->variance : 0;
+
   if (measures)
     enhance_noise_follow (noise, frame, survey, noisy);
   else if (frame->tuning[c].variance >= 0 || !noise->repeated)
     enhance_noise_assume (noise, frame->tuning[c].variance);
+  noise->scales = enhance_scales (
+      noise, &frame->tuning[c], measures ? enhance_maxf (before / noise->variance, 1) : 1);
+  *component->noise = *noise;
   if (frame->report) {
     frame->report->sigma[c] = sqrtf (noise->variance) / enhance_picture_level (&frame->in);
     if (c == 0) {

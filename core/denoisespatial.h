@@ -82,8 +82,10 @@ ENHANCE_INLINE float
 enhance_removed (
     const EnhanceShrink *shrink, bool plain, float coefficient, float energy, float threshold)
 {
-  int32_t ratio = enhance_min (enhance_float_bits (threshold) - enhance_float_bits (energy), 0);
-  float share = enhance_bits_float (enhance_float_bits (1) + ratio);
+  uint32_t one = (uint32_t) enhance_float_bits (1);
+  uint32_t ratio =
+      (uint32_t) enhance_float_bits (threshold) + one - (uint32_t) enhance_float_bits (energy);
+  float share = enhance_bits_float ((int32_t) (ratio < one ? ratio : one));
   float noise = share * share, signal = 1 - share;
 
   if (plain)

@@ -100,37 +100,15 @@ enhance_cells_set (const EnhanceCells *cells, ptrdiff_t at, EnhanceSpectrum resi
   cells->mean[at] = enhance_to_brief (residual.mean);
 }
 
-/* What enhance_weigh() needs that is the same all over a component. */
-typedef struct {
-  float fine, middle, mean; /* turn a neighbourhood's sums into multiples of the noise curve */
-  float drift;              /* the same for its mean, squared */
-  float least_gain;
-  float fall; /* the average keeps the noise that it had, whatever the camera's does */
-  float news; /* 0 for a repeated frame, which has nothing to add; otherwise 1 */
-} EnhanceScales;
-
-ENHANCE_INLINE EnhanceScales
-enhance_scales (const EnhanceNoise *noise, const EnhanceDenoiseTuning *tuning)
-{
-  float coarse = enhance_level_mean (noise->shape, 2) * tuning->caution;
-  EnhanceScales scales = { 1 / (16 * enhance_level_mean (noise->shape, 0) * tuning->caution),
-    1 / (16 * enhance_level_mean (noise->shape, 1) * tuning->caution), 16 / (9 * coarse),
-    16 * 9 / coarse, noise->repeated && tuning->least_gain < 1 ? 0 : tuning->least_gain,
-    noise->fall, noise->repeated ? 0.0f : 1.0f };
-
-  return scales;
-}
-
 /* Indices of the cells around one, stopping at the edges. */
 typedef struct {
-  ptrdiff_t rows[3];
-  int columns[3];
+  int rows[3], columns[3];
 } EnhanceAround;
 
 ENHANCE_INLINE EnhanceAround
 enhance_around (const EnhanceSheet *cells, int x, int y)
 {
-  ptrdiff_t stride = cells->stride;
+  int stride = cells->stride;
   EnhanceAround around = {
     { enhance_max (y - 1, 0) * stride, y * stride,
         enhance_min (y + 1, cells->height - 1) * stride },
@@ -158,6 +136,24 @@ enhance_sum_around (const EnhanceBrief *plane, EnhanceAround around, float middl
   return sums[0] + middle * sums[1] + sums[2];
 }
 
+/* The sums around a cell. */
+typedef struct {
+  float fine, middle, mean, means;
+  float doubt; /* its own */
+} EnhanceEvidence;
+
+ENHANCE_INLINE EnhanceEvidence
+enhance_evidence (const EnhanceCells *cells, EnhanceAround around)
+{
+  EnhanceEvidence evidence = { enhance_sum_around (cells->fine, around, 2, false),
+    enhance_sum_around (cells->middle, around, 2, false),
+    enhance_sum_around (cells->mean, around, 1, false),
+    enhance_sum_around (cells->mean, around, 1, true),
+    enhance_from_brief (cells->doubt[around.rows[1] + around.columns[1]]) };
+
+  return evidence;
+}
+
 typedef struct {
   float kept;  /* the prediction's share of the new average */
   float drift; /* added to the prediction first */
@@ -166,20 +162,19 @@ typedef struct {
 
 /* @variance is the noise curve at the cell's brightness. */
 ENHANCE_INLINE EnhanceBlend
-enhance_weigh (
-    const EnhanceCells *cells, EnhanceAround around, EnhanceScales scales, float variance)
+enhance_weigh (EnhanceEvidence evidence, EnhanceScales scales, float variance)
 {
-  float doubt = enhance_from_brief (cells->doubt[around.rows[1] + around.columns[1]]) * scales.fall;
+  float doubt = evidence.doubt * scales.fall;
   float expected = 1 + doubt, unit = 1 / variance;
-  float mean = enhance_sum_around (cells->mean, around, 1, false) * (1.0f / 9);
+  float mean = evidence.mean * (1.0f / 9);
   float drifted = mean * mean * scales.drift * unit;
   float drift_gain = scales.news *
       enhance_maxf (1 - ENHANCE_DRIFT_MARGIN * expected / (drifted + 1e-6f), ENHANCE_DRIFT_LEAST);
   float excused = ENHANCE_DRIFT_EXCUSE / 9 * drifted * drift_gain * (2 - drift_gain);
 
-  float fine = enhance_sum_around (cells->fine, around, 2, false) * scales.fine * unit;
-  float middle = enhance_sum_around (cells->middle, around, 2, false) * scales.middle * unit;
-  float means = enhance_sum_around (cells->mean, around, 1, true) * scales.mean * unit - excused;
+  float fine = evidence.fine * scales.fine * unit;
+  float middle = evidence.middle * scales.middle * unit;
+  float means = evidence.means * scales.mean * unit - excused;
   float mismatch = ENHANCE_FINE_WEIGHT * enhance_maxf (fine - ENHANCE_FINE_MARGIN * expected, 0) +
       ENHANCE_MIDDLE_WEIGHT * enhance_maxf (middle - ENHANCE_MIDDLE_MARGIN * expected, 0) +
       ENHANCE_MEAN_WEIGHT * enhance_maxf (means - ENHANCE_MEAN_MARGIN * expected, 0);

@@ -44,11 +44,16 @@ measure_patch (const EnhanceDenoiseFrame *frame, int c, int column, int row)
   int y = enhance_patch_cell (row, component->patches_y, frame->in.planes[c].height);
   EnhancePatchCells cells;
   Cells own, residual;
+  int next = enhance_patch_cell (enhance_min (column + 2, component->patches_x - 1),
+      component->patches_x, frame->in.planes[c].width);
 
   for (ptrdiff_t line = 0; line < ENHANCE_PATCH; line++) {
     ptrdiff_t from = (y * ENHANCE_CELL + line) * component->now[0].stride + x * ENHANCE_CELL;
     ptrdiff_t to = line / ENHANCE_CELL * ENHANCE_PATCH;
 
+    __builtin_prefetch (component->now[0].data + from + (next - x) * ENHANCE_CELL);
+    if (frame->has_past)
+      __builtin_prefetch (component->residual + from + (next - x) * ENHANCE_CELL);
     memcpy (own[line % ENHANCE_CELL] + to, component->now[0].data + from,
         ENHANCE_PATCH * sizeof (float));
     for (int i = 0; frame->has_past && i < ENHANCE_PATCH; i++)

@@ -19,9 +19,12 @@
 #define enhance_denoise_shrink ENHANCE_CPU_SYMBOL (enhance_denoise_shrink)
 
 /* The spatial pass works on tiles whose rows in flight fit the first-level cache. */
-#define ENHANCE_TILE_WIDTH 480
-#define ENHANCE_TILE_HEIGHT 64
+#define ENHANCE_TILE_WIDTH 240
+#define ENHANCE_TILE_HEIGHT 128
 #define ENHANCE_TILE_STRIDE (ENHANCE_TILE_WIDTH + 48)
+
+#define ENHANCE_LINE 16 /* floats in a cache line */
+#define ENHANCE_AHEAD (4 * ENHANCE_LINE)
 
 typedef struct {
   int x, y, width, height;
@@ -43,6 +46,16 @@ enhance_window (const EnhanceSheet *sheet, EnhanceArea area, float *spare)
       area.y + area.height > sheet->height)
     return enhance_denoise_window (sheet, area, spare);
   return (EnhanceWindow){ enhance_sheet_row (sheet, area.y) + area.x, sheet->stride };
+}
+
+/* Blocks and tiles read more rows at once than a processor's own prefetcher follows. This asks for
+ * the cache line at (@x, @y) and those below it, as far as they are in the sheet. */
+ENHANCE_INLINE void
+enhance_prefetch_column (const EnhanceSheet *sheet, int x, int y, int rows)
+{
+  x = enhance_clamp (x, 0, sheet->width - 1);
+  for (int row = enhance_max (y, 0); row < enhance_min (y + rows, sheet->height); row++)
+    __builtin_prefetch (enhance_sheet_row (sheet, row) + x, 0, 2);
 }
 
 /* Makes row @y of @half. */

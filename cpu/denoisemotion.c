@@ -11,6 +11,8 @@ struct EnhanceTarget {
   Row rows[ENHANCE_TARGET];
   EnhanceSheet past;
   EnhanceArea area;
+  int last_dx, last_dy; /* most guesses are the same as the one before */
+  float last_error;
 };
 
 ENHANCE_INLINE float
@@ -24,20 +26,54 @@ sum_row (const Row *row)
 }
 
 ENHANCE_INLINE float
-enhance_target_error (const EnhanceTarget *target, int dx, int dy)
+error_at (const EnhanceTarget *target, const float *past, ptrdiff_t stride)
 {
-  float spare[ENHANCE_TARGET * ENHANCE_TARGET];
-  EnhanceArea area = { target->area.x + dx, target->area.y + dy, ENHANCE_TARGET, ENHANCE_TARGET };
-  EnhanceWindow past = enhance_window (&target->past, area, spare);
   Row sums = { 0 };
 
   ENHANCE_UNROLL
   for (int y = 0; y < ENHANCE_TARGET; y++) {
-    Row difference = target->rows[y] - *(const Row *) (past.data + y * past.stride);
+    Row difference = target->rows[y] - *(const Row *) (past + y * stride);
 
     sums += difference * difference;
   }
   return sum_row (&sums);
+}
+
+ENHANCE_INLINE float
+enhance_target_error (EnhanceTarget *target, int dx, int dy)
+{
+  if (dx != target->last_dx || dy != target->last_dy) {
+    float spare[ENHANCE_TARGET * ENHANCE_TARGET];
+    EnhanceArea area = { target->area.x + dx, target->area.y + dy, ENHANCE_TARGET, ENHANCE_TARGET };
+    EnhanceWindow past = enhance_window (&target->past, area, spare);
+
+    target->last_dx = dx;
+    target->last_dy = dy;
+    target->last_error = error_at (target, past.data, past.stride);
+  }
+  return target->last_error;
+}
+
+ENHANCE_INLINE void
+enhance_target_errors (EnhanceTarget *target, int dx, int dy, float *errors)
+{
+  enum {
+    SIDE = ENHANCE_TARGET + 2
+  };
+  float spare[SIDE * SIDE];
+  EnhanceArea area = { target->area.x + dx - 1, target->area.y + dy - 1, SIDE, SIDE };
+  EnhanceWindow past = enhance_window (&target->past, area, spare);
+
+  ENHANCE_UNROLL
+  for (int i = 0; i < 9; i++)
+    errors[i % 3 * 3 + i / 3] =
+        error_at (target, past.data + i % 3 * past.stride + i / 3, past.stride);
+}
+
+ENHANCE_INLINE bool
+enhance_target_any (bool condition)
+{
+  return condition;
 }
 
 ENHANCE_INLINE EnhanceVector
@@ -47,6 +83,8 @@ search_target (const EnhanceDenoiseFrame *frame, int scale, int x, int y)
   float spare[ENHANCE_TARGET * ENHANCE_TARGET];
   EnhanceTarget target;
 
+  target.last_dx = target.last_dy = INT32_MAX;
+  target.last_error = 0;
   target.past = luma->past[scale];
   target.area =
       (EnhanceArea){ x * ENHANCE_TARGET, y * ENHANCE_TARGET, ENHANCE_TARGET, ENHANCE_TARGET };
@@ -57,8 +95,10 @@ search_target (const EnhanceDenoiseFrame *frame, int scale, int x, int y)
     target.rows[row] = *(const Row *) (now.data + row * now.stride);
 
   EnhanceSearch search = enhance_search_begin (frame, &target, scale, x, y);
+  EnhanceSearch start = search;
 
-  enhance_search_scan (&search, scale == ENHANCE_SCALES - 1 ? ENHANCE_SCAN_RADIUS : 1, 0, 1);
+  for (int i = 0; scale == ENHANCE_SCALES - 1 && i < ENHANCE_SCAN * ENHANCE_SCAN; i++)
+    enhance_search_scan (&search, start.x, start.y, i);
   return enhance_search_end (&search);
 }
 
@@ -77,6 +117,8 @@ fit_block (const EnhanceDenoiseFrame *frame, int x, int y, EnhanceVector guess)
   EnhanceWindow past = enhance_window (
       &luma->past[0], (EnhanceArea){ left + dx - 1, top + dy - 1, SIDE, SIDE }, spare[1]);
 
+  enhance_prefetch_column (&luma->now[0], left + ENHANCE_AHEAD, top, SIDE - 1);
+  enhance_prefetch_column (&luma->past[0], left + dx + ENHANCE_AHEAD, top + dy - 1, SIDE);
   for (int row = 0; row < rows; row++) {
     const float *n = now.data + row * now.stride, *p = past.data + (row + 1) * past.stride + 1;
 

@@ -68,6 +68,13 @@ read_input (const Level *job, March *march, int level, int y, int count, float *
   if (level == 0)
     return mirrored_row (sheet, x, y, count, to);
 
+  const float *ahead = enhance_sheet_row (sheet, enhance_clamp (y + 4, 0, sheet->height - 2));
+
+  for (int i = enhance_max (x, 0); i < enhance_min (x + count, sheet->width); i += ENHANCE_LINE) {
+    __builtin_prefetch (ahead + i, 0, 2);
+    __builtin_prefetch (ahead + sheet->stride + i, 0, 2);
+  }
+
   const float *top = mirrored_row (sheet, x, y, count + 1, march->spare[0]);
   const float *bottom = mirrored_row (sheet, x, y + 1, count + 1, march->spare[1]);
 

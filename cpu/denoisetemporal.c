@@ -50,6 +50,11 @@ predict_block (
   EnhanceShift shift = enhance_shift (component, vector);
   EnhanceSheet doubt = component->doubt;
 
+  if (block.x % ENHANCE_LINE == 0) {
+    enhance_prefetch_column (&component->now[0], block.x, block.y, block.height);
+    enhance_prefetch_column (&component->past[0], block.x + shift.x + ENHANCE_AHEAD,
+        block.y + shift.y + ENHANCE_TAPS / 2, block.height);
+  }
   /* Only a constant width vectorises well. */
   if (block.width == ENHANCE_BLOCK)
     move_block (&component->past[0], (EnhanceArea){ block.x, block.y, ENHANCE_BLOCK, block.height },
@@ -137,8 +142,8 @@ ENHANCE_INLINE void
 weigh_cell (Weights *weights, EnhanceAround around, int left)
 {
   int x = around.columns[1];
-  EnhanceBlend blend =
-      enhance_weigh (&weights->cells, around, weights->scales, weights->variance[x]);
+  EnhanceBlend blend = enhance_weigh (
+      enhance_evidence (&weights->cells, around), weights->scales, weights->variance[x]);
 
   weights->kept[x - left] = blend.kept;
   weights->drift[x - left] = blend.drift;
@@ -157,7 +162,7 @@ blend_cells (const EnhanceDenoiseFrame *frame, int c, int left, int right, int y
   Weights weights;
 
   weights.cells = component->cells;
-  weights.scales = enhance_scales (component->noise, &frame->tuning[c]);
+  weights.scales = component->noise->scales;
   weights.variance = enhance_sheet_row (&component->variance, y);
   weights.doubt = enhance_sheet_row (&component->doubt, y);
   if (left == 0)

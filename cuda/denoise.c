@@ -24,6 +24,35 @@ typedef struct {
   EnhanceCudaKernel shrink[ENHANCE_DENOISE_LEVELS];
 } State;
 
+/* Hands out pieces of one allocation, since the driver rounds each up by as much as 2 MiB. */
+typedef struct {
+  EnhanceArena arena;
+  uint8_t *memory; /* NULL while it only counts */
+  size_t used;
+} Pieces;
+
+static void *
+take_piece (EnhanceArena *arena, size_t bytes)
+{
+  Pieces *pieces = (Pieces *) arena;
+  size_t start = pieces->used;
+
+  pieces->used += (bytes + 255) & ~(size_t) 255;
+  return pieces->memory ? pieces->memory + start : NULL;
+}
+
+static void
+open_denoiser (EnhanceDenoiser *denoiser, EnhanceSetup setup)
+{
+  EnhanceArena *device = setup.arena;
+  Pieces pieces = { { take_piece } };
+
+  setup.arena = &pieces.arena;
+  enhance_denoiser_open (denoiser, &setup);
+  pieces = (Pieces){ { take_piece }, device->take (device, pieces.used) };
+  enhance_denoiser_open (denoiser, &setup);
+}
+
 static void
 denoise_open (void *memory, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
 {
@@ -31,7 +60,7 @@ denoise_open (void *memory, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
   static const char *const shrinks[] = { "shrink_0", "shrink_1", "shrink_2", "shrink_3" };
   State *state = memory;
 
-  enhance_denoiser_open (&state->denoiser, setup);
+  open_denoiser (&state->denoiser, *setup);
   state->import = enhance_cuda_kernel (queue, denoise_fatbin, "import_frame");
   state->predict = enhance_cuda_kernel (queue, denoise_fatbin, "predict");
   state->measure = enhance_cuda_kernel (queue, denoise_fatbin, "measure");

@@ -79,15 +79,27 @@ store_eighth (const EnhanceSheet *sheet, EnhancePlace at, bool inside, float qua
     enhance_sheet_row (sheet, at.y / 2)[at.x / 2] = enhance_halve (quarter, right, below, corner);
 }
 
+/* With no branch between the rows, their loads overlap. */
+template <int STEP>
+ENHANCE_INLINE void
+load_bytes (const EnhancePlane *plane, int x, int y, int (&samples)[CELL][CELL])
+{
+#pragma unroll
+  for (int row = 0; row < CELL; row++)
+    enhance_run_unpack<CELL, 1, STEP> (plane, x * CELL, y * CELL + row, samples[row]);
+}
+
 ENHANCE_INLINE void
 load_samples (const EnhancePlane *plane, int x, int y, int (&samples)[CELL][CELL])
 {
-  if ((x + 1) * CELL <= plane->width && (y + 1) * CELL <= plane->height && plane->step == 1) {
-#pragma unroll
-    for (int row = 0; row < CELL; row++)
-      enhance_run_unpack<CELL, 1, 1> (plane, x * CELL, y * CELL + row, samples[row]);
-    return;
-  }
+  bool whole = (x + 1) * CELL <= plane->width && (y + 1) * CELL <= plane->height;
+
+  if (whole && plane->depth == 8 && plane->step == 1)
+    return load_bytes<1> (plane, x, y, samples);
+  if (whole && plane->depth == 8 && plane->step == 2)
+    return load_bytes<2> (plane, x, y, samples);
+  if (whole && plane->depth == 8 && plane->step == 4)
+    return load_bytes<4> (plane, x, y, samples);
 #pragma unroll
   for (int row = 0; row < CELL; row++) {
     int line = enhance_mirror (y * CELL + row, plane->height);
@@ -134,7 +146,7 @@ note_extremes (EnhanceNoise *noise, int darkness, int peak)
   }
 }
 
-ENHANCE_DENOISE_KERNEL (import_frame, ENHANCE_DENOISE_THREADS)
+ENHANCE_DENOISE_KERNEL (import_frame, ENHANCE_DENOISE_THREADS, 7)
 {
   const EnhanceDenoiseFrame *frame = &argument.frame;
   EnhancePlace at = cell_place (&argument.shares);
@@ -176,64 +188,92 @@ ENHANCE_DENOISE_KERNEL (import_frame, ENHANCE_DENOISE_THREADS)
   note_extremes (component->noise, enhance_plane_max (plane) - low, high);
 }
 
-/* COUNT samples from (@x, @y), repeating the edges. Aligned loads and a shift in registers put far
- * less strain on the cache than single samples do. */
-template <int COUNT>
-ENHANCE_INLINE void
-load_shifted (const EnhanceSheet *sheet, int x, int y, float (&samples)[COUNT])
-{
-  constexpr int GROUPS = (COUNT + 6) / 4;
-  const float *row = enhance_sheet_row (sheet, enhance_clamp (y, 0, sheet->height - 1));
-  int first = x & ~3;
-  float loaded[4 * GROUPS];
+/* Where a cell's prediction comes from. */
+struct Source {
+  const EnhanceSheet *sheet;
+  int x, y;
+};
 
-  if (first < 0 || first + 4 * GROUPS > sheet->width) {
+/* COUNT samples of a row. Aligned loads and a shift in registers put far less strain on the cache
+ * than single samples do, but only work INSIDE the sheet. */
+template <bool INSIDE, int COUNT>
+ENHANCE_INLINE void
+load_shifted (Source from, int row, float (&samples)[COUNT])
+{
+  const EnhanceSheet *sheet = from.sheet;
+
+  if constexpr (INSIDE) {
+    constexpr int GROUPS = (COUNT + 6) / 4;
+    const float *first = sheet->data + ((from.y + row) * sheet->stride + (from.x & ~3));
+    float loaded[4 * GROUPS];
+
+#pragma unroll
+    for (int i = 0; i < GROUPS; i++)
+      enhance_load_four (first, 4 * i, loaded + 4 * i);
+#pragma unroll
+    for (int i = 0; i <= COUNT; i++)
+      loaded[i] = from.x & 2 ? loaded[i + 2] : loaded[i];
 #pragma unroll
     for (int i = 0; i < COUNT; i++)
-      samples[i] = row[enhance_clamp (x + i, 0, sheet->width - 1)];
-    return;
+      samples[i] = from.x & 1 ? loaded[i + 1] : loaded[i];
+  } else {
+    int start = enhance_clamp (from.y + row, 0, sheet->height - 1) * sheet->stride;
+
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+      samples[i] = sheet->data[start + enhance_clamp (from.x + i, 0, sheet->width - 1)];
   }
-#pragma unroll
-  for (int i = 0; i < GROUPS; i++)
-    enhance_load_four (row, first + 4 * i, loaded + 4 * i);
-#pragma unroll
-  for (int i = 0; i <= COUNT; i++)
-    loaded[i] = x & 2 ? loaded[i + 2] : loaded[i];
-#pragma unroll
-  for (int i = 0; i < COUNT; i++)
-    samples[i] = x & 1 ? loaded[i + 1] : loaded[i];
 }
 
-ENHANCE_INLINE void
-move_cell (const EnhanceSheet *past, EnhancePlace at, EnhanceShift shift, Cell cell)
-{
-  constexpr int REACH = CELL + ENHANCE_TAPS - 1;
-  int x = at.x * CELL + shift.x, y = at.y * CELL + shift.y;
-  float taps[ENHANCE_TAPS], across[REACH][CELL];
+#define REACH (CELL + ENHANCE_TAPS - 1)
 
-  if (__all_sync (__activemask (), shift.phase_x == 0 && shift.phase_y == 0)) {
-#pragma unroll
-    for (int row = 0; row < CELL; row++)
-      load_shifted (past, x, y + row, cell[row]);
-    return;
-  }
-  enhance_taps (shift.phase_x, taps);
+template <bool INSIDE>
+ENHANCE_INLINE void
+filter_rows (Source from, int phase, float across[REACH][CELL])
+{
+  float taps[ENHANCE_TAPS];
+
+  enhance_taps (phase, taps);
 #pragma unroll
   for (int row = 0; row < REACH; row++) {
     float samples[REACH];
 
-    load_shifted (past, x - ENHANCE_TAPS_BEFORE, y - ENHANCE_TAPS_BEFORE + row, samples);
+    load_shifted<INSIDE> (from, row, samples);
 #pragma unroll
     for (int i = 0; i < CELL; i++)
       across[row][i] = enhance_interpolate (taps, samples + i, 1);
   }
+}
+
+/* All paths give the same, so a warp takes the cheapest that suits all of its cells. */
+ENHANCE_INLINE void
+move_cell (const EnhanceSheet *past, EnhancePlace at, EnhanceShift shift, Cell cell)
+{
+  Source from = { past, at.x * CELL + shift.x - ENHANCE_TAPS_BEFORE,
+    at.y * CELL + shift.y - ENHANCE_TAPS_BEFORE };
+  bool inside = from.x >= 0 && from.y >= 0 && (from.x & ~3) + 3 * 4 <= past->width &&
+      from.y + REACH <= past->height;
+  unsigned warp = __activemask ();
+  float taps[ENHANCE_TAPS], across[REACH][CELL];
+
+  if (__all_sync (warp, inside && shift.phase_x == 0 && shift.phase_y == 0)) {
+#pragma unroll
+    for (int row = 0; row < CELL; row++)
+      load_shifted<true> (
+          { past, from.x + ENHANCE_TAPS_BEFORE, from.y + ENHANCE_TAPS_BEFORE }, row, cell[row]);
+    return;
+  }
+  if (__all_sync (warp, inside))
+    filter_rows<true> (from, shift.phase_x, across);
+  else
+    filter_rows<false> (from, shift.phase_x, across);
   enhance_taps (shift.phase_y, taps);
 #pragma unroll
   for (int i = 0; i < CELL * CELL; i++)
     cell[i / CELL][i % CELL] = enhance_interpolate (taps, &across[0][0] + i, CELL);
 }
 
-ENHANCE_DENOISE_KERNEL (predict, ENHANCE_DENOISE_THREADS)
+ENHANCE_DENOISE_KERNEL (predict, ENHANCE_DENOISE_THREADS, 6)
 {
   const EnhanceField *field = &argument.frame.field;
   EnhancePlace at = cell_place (&argument.shares);
@@ -329,19 +369,24 @@ blend_cell (const EnhanceDenoiseFrame *frame, EnhancePlace at)
 {
   const EnhanceComponent *component = &frame->field.components[at.c];
   const EnhanceNoise *noise = component->noise;
+  float black = (float) enhance_picture_black (&frame->in), variance;
   float quarter = enhance_cell_brightness (&frame->field, at.c, at.x, at.y);
-  float variance = enhance_noise_at (noise, (float) enhance_picture_black (&frame->in), quarter);
   EnhanceBlend blend = { 0, 0, 1 };
 
+  /* All loads come before the first branch that depends on one. */
   if (frame->has_past) {
     EnhanceBrief residual[CELL * CELL];
     Cell cell;
 
     load_cell (&component->now[0], at.x, at.y, cell);
     load_residual (component, at.x, at.y, residual);
+
+    EnhanceEvidence evidence =
+        enhance_evidence (&component->cells, enhance_around (&component->doubt, at.x, at.y));
+
+    variance = enhance_noise_at (noise, black, quarter);
     if (!noise->cut) {
-      blend = enhance_weigh (&component->cells, enhance_around (&component->doubt, at.x, at.y),
-          enhance_scales (noise, &frame->tuning[at.c]), variance);
+      blend = enhance_weigh (evidence, noise->scales, variance);
 #pragma unroll
       for (int i = 0; i < CELL * CELL; i++)
         cell[i / CELL][i % CELL] =
@@ -349,13 +394,15 @@ blend_cell (const EnhanceDenoiseFrame *frame, EnhancePlace at)
       store_cell (&component->now[0], at.x, at.y, cell);
     }
     quarter = store_halves (component, at.x, at.y, cell);
+  } else {
+    variance = enhance_noise_at (noise, black, quarter);
   }
   enhance_sheet_row (&component->doubt, at.y)[at.x] = blend.doubt;
   enhance_sheet_row (&component->variance, at.y)[at.x] = variance * blend.doubt;
   return quarter;
 }
 
-ENHANCE_DENOISE_KERNEL (blend, ENHANCE_DENOISE_THREADS)
+ENHANCE_DENOISE_KERNEL (blend, ENHANCE_DENOISE_THREADS, 7)
 {
   EnhancePlace at = cell_place (&argument.shares);
   const EnhanceComponent *component = &argument.frame.field.components[at.c];

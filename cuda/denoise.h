@@ -6,7 +6,7 @@
 #include "core/denoise.h"
 
 #define ENHANCE_DENOISE_THREADS 128 /* per block, in all kernels but the one that decides */
-#define ENHANCE_DENOISE_TEAM 512
+#define ENHANCE_DENOISE_TEAM 1024
 #define ENHANCE_DENOISE_WARPS (ENHANCE_DENOISE_THREADS / 32)
 
 /* Cells per block, where each has a thread. */
@@ -35,11 +35,12 @@ typedef struct {
 
 #include "cuda/overlap.cuh"
 
-/* Defines a kernel whose launch overlaps the end of the one before; its body follows, and starts
- * only once that has ended. __grid_constant__ lets it take addresses in the argument. */
-#define ENHANCE_DENOISE_KERNEL(name, threads)                           \
+/* Defines a kernel, with these launch bounds, whose launch overlaps the end of the one before; its
+ * body follows, and starts only once that has ended. __grid_constant__ lets it take addresses in
+ * the argument. */
+#define ENHANCE_DENOISE_KERNEL(name, ...)                               \
   ENHANCE_INLINE void name##_body (const EnhanceCudaDenoise &argument); \
-  extern "C" __global__ void __launch_bounds__ (threads)                \
+  extern "C" __global__ void __launch_bounds__ (__VA_ARGS__)            \
       name (const __grid_constant__ EnhanceCudaDenoise argument)        \
   {                                                                     \
     enhance_admit_next ();                                              \

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A group of 8 lanes matches a target, a column each. Spare groups repeat the last target, so that
- * whole warps reach every shuffle. */
+/* A group of 8 lanes matches a target, a column each. */
 #include "core/denoisemotion.h"
 #include "cuda/denoise.h"
 
@@ -9,7 +8,7 @@
 #define GROUPS (ENHANCE_DENOISE_THREADS / LANES)
 
 struct EnhanceTarget {
-  float column[ENHANCE_TARGET];
+  float column[1][ENHANCE_TARGET];
   EnhanceSheet past;
   int x, y; /* of the column's top */
 };
@@ -23,27 +22,71 @@ sum_columns (float value)
   return value;
 }
 
-/* A sheet has fewer than 2^31 samples. */
-ENHANCE_INLINE float
-sample_at (const EnhanceSheet *sheet, int x, int y)
+/* Loads COLUMNS x ROWS samples from (@x, @y), repeating the edges. */
+template <int COLUMNS, int ROWS>
+ENHANCE_INLINE void
+load_area (const EnhanceSheet *sheet, int x, int y, float (&samples)[COLUMNS][ROWS])
 {
-  return sheet->data[enhance_clamp (y, 0, sheet->height - 1) * sheet->stride +
-      enhance_clamp (x, 0, sheet->width - 1)];
+  if (x >= 0 && y >= 0 && x + COLUMNS <= sheet->width && y + ROWS <= sheet->height) {
+    int corner = y * sheet->stride + x;
+
+#pragma unroll
+    for (int i = 0; i < COLUMNS * ROWS; i++)
+      samples[i % COLUMNS][i / COLUMNS] =
+          (sheet->data + (corner + i / COLUMNS * sheet->stride))[i % COLUMNS];
+    return;
+  }
+#pragma unroll
+  for (int i = 0; i < COLUMNS * ROWS; i++)
+    samples[i % COLUMNS][i / COLUMNS] =
+        sheet->data[enhance_clamp (y + i / COLUMNS, 0, sheet->height - 1) * sheet->stride +
+            enhance_clamp (x + i % COLUMNS, 0, sheet->width - 1)];
 }
 
 ENHANCE_INLINE float
-enhance_target_error (const EnhanceTarget *target, int dx, int dy)
+error_of (const EnhanceTarget *target, const float *past)
 {
-  float sum = 0;
+  float first = target->column[0][0] - past[0], sum = first * first;
 
 #pragma unroll
-  for (int row = 0; row < ENHANCE_TARGET; row++) {
-    float difference =
-        target->column[row] - sample_at (&target->past, target->x + dx, target->y + dy + row);
+  for (int row = 1; row < ENHANCE_TARGET; row++) {
+    float difference = target->column[0][row] - past[row];
 
     sum += difference * difference;
   }
   return sum_columns (sum);
+}
+
+/* Without a branch, so that the loads of several guesses can be in flight at once. */
+ENHANCE_INLINE float
+enhance_target_error (EnhanceTarget *target, int dx, int dy)
+{
+  const EnhanceSheet *sheet = &target->past;
+  int column = enhance_clamp (target->x + dx, 0, sheet->width - 1);
+  float past[ENHANCE_TARGET];
+
+#pragma unroll
+  for (int row = 0; row < ENHANCE_TARGET; row++)
+    past[row] = sheet->data[column +
+        enhance_clamp (target->y + dy + row, 0, sheet->height - 1) * sheet->stride];
+  return error_of (target, past);
+}
+
+ENHANCE_INLINE void
+enhance_target_errors (EnhanceTarget *target, int dx, int dy, float *errors)
+{
+  float past[3][ENHANCE_TARGET + 2];
+
+  load_area (&target->past, target->x + dx - 1, target->y + dy - 1, past);
+#pragma unroll
+  for (int i = 0; i < 9; i++)
+    errors[i] = error_of (target, past[i % 3] + i / 3);
+}
+
+ENHANCE_INLINE bool
+enhance_target_any (bool condition)
+{
+  return __any_sync (~0u, condition);
 }
 
 ENHANCE_INLINE EnhanceTarget
@@ -53,15 +96,14 @@ load_target (const EnhanceField *field, int scale, int x, int y)
   EnhanceTarget target = { {}, luma->past[scale], x * ENHANCE_TARGET + (int) threadIdx.x % LANES,
     y * ENHANCE_TARGET };
 
-#pragma unroll
-  for (int row = 0; row < ENHANCE_TARGET; row++)
-    target.column[row] = sample_at (&luma->now[scale], target.x, target.y + row);
+  load_area (&luma->now[scale], target.x, target.y, target.column);
   return target;
 }
 
 /* A block shares out the scan of one target. */
 ENHANCE_DENOISE_KERNEL (search_eighth, ENHANCE_DENOISE_THREADS)
 {
+  static_assert (GROUPS == ENHANCE_SCAN * ENHANCE_SCAN, "a square for each group");
   __shared__ EnhanceSearch found[GROUPS];
   const EnhanceField *field = &argument.frame.field;
   int columns = enhance_targets_along (field->blocks_x, 3), group = threadIdx.x / LANES;
@@ -69,12 +111,11 @@ ENHANCE_DENOISE_KERNEL (search_eighth, ENHANCE_DENOISE_THREADS)
   EnhanceTarget target = load_target (field, 3, x, y);
   EnhanceSearch search = enhance_search_begin (&argument.frame, &target, 3, x, y);
 
-  enhance_search_scan (&search, ENHANCE_SCAN_RADIUS, group, GROUPS);
+  enhance_search_scan (&search, search.x, search.y, group);
   if (threadIdx.x % LANES == 0) {
     found[group].x = search.x;
     found[group].y = search.y;
     found[group].cost = search.cost;
-    found[group].error = search.error;
   }
   __syncthreads ();
   if (threadIdx.x >= 32)
@@ -86,7 +127,7 @@ ENHANCE_DENOISE_KERNEL (search_eighth, ENHANCE_DENOISE_THREADS)
     best = found[other].cost < found[best].cost ? other : best;
   search.x = found[best].x;
   search.y = found[best].y;
-  search.error = found[best].error;
+  search.cost = found[best].cost;
 
   EnhanceVector guess = enhance_search_end (&search);
 
@@ -99,6 +140,7 @@ typedef struct {
   bool writes;
 } Turn;
 
+/* Spare groups repeat the last target, so that whole warps reach every shuffle. */
 ENHANCE_INLINE Turn
 take_turn (const EnhanceField *field, int scale)
 {
@@ -115,7 +157,6 @@ search_near_parents (const EnhanceDenoiseFrame *frame, int scale, Turn turn)
   EnhanceTarget target = load_target (&frame->field, scale, turn.x, turn.y);
   EnhanceSearch search = enhance_search_begin (frame, &target, scale, turn.x, turn.y);
 
-  enhance_search_scan (&search, 1, 0, 1);
   return enhance_search_end (&search);
 }
 
@@ -128,27 +169,27 @@ ENHANCE_DENOISE_KERNEL (search_quarter, ENHANCE_DENOISE_THREADS)
     argument.frame.field.guesses[2][turn.index] = guess;
 }
 
+/* Half a block's column at a time keeps the registers few. */
 ENHANCE_INLINE void
 fit_column (const EnhanceComponent *luma, int x, int y, int rows, int dx, int dy, float *sums)
 {
-  const EnhanceSheet *now = &luma->now[0], *past = &luma->past[0];
-  EnhanceCross n = {}, p = {};
+  constexpr int ROWS = ENHANCE_BLOCK / 2;
 
-  n.below = sample_at (now, x, y);
-  p.here = sample_at (past, x + dx, y + dy - 1);
-  p.below = sample_at (past, x + dx, y + dy);
+#pragma unroll 1
+  for (int top = 0; top < rows; top += ROWS) {
+    float now[2][ROWS + 1], past[3][ROWS + 2];
+
+    load_area (&luma->now[0], x, y + top, now);
+    load_area (&luma->past[0], x + dx - 1, y + top + dy - 1, past);
 #pragma unroll
-  for (int row = 0; row < ENHANCE_BLOCK; row++) {
-    n = { n.below, sample_at (now, x + 1, y + row), sample_at (now, x, y + row + 1) };
-    p = { p.below, sample_at (past, x + dx + 1, y + dy + row),
-      sample_at (past, x + dx, y + dy + row + 1), sample_at (past, x + dx - 1, y + dy + row),
-      p.here };
-    if (row < rows)
-      enhance_fit_add (sums, 1, n, p);
+    for (int i = 0; i < ROWS; i++)
+      if (top + i < rows)
+        enhance_fit_add (sums, 1, { now[0][i], now[1][i], now[0][i + 1] },
+            { past[1][i + 1], past[2][i + 1], past[1][i + 2], past[0][i + 1], past[1][i] });
   }
 }
 
-ENHANCE_DENOISE_KERNEL (search_half, ENHANCE_DENOISE_THREADS)
+ENHANCE_DENOISE_KERNEL (search_half, ENHANCE_DENOISE_THREADS, 4)
 {
   const EnhanceField *field = &argument.frame.field;
   Turn turn = take_turn (field, 1);

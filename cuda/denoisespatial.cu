@@ -50,12 +50,14 @@ shifted (Row row)
   return result;
 }
 
+/* A strip that is INSIDE the sheet needs no mirrored columns. */
+template <bool INSIDE>
 ENHANCE_INLINE void
 fetch_four (const EnhanceSheet *sheet, const Lane *lane, int y, float *to, bool fifth)
 {
   const float *row = sheet->data + enhance_mirror (y, sheet->height) * sheet->stride;
 
-  if (lane->inside) {
+  if (INSIDE || lane->inside) {
     enhance_load_four (row, lane->x, to);
   } else {
 #pragma unroll
@@ -64,11 +66,11 @@ fetch_four (const EnhanceSheet *sheet, const Lane *lane, int y, float *to, bool 
   }
   /* The other lanes get it from their neighbour. */
   if (fifth && threadIdx.x % 32 == 31)
-    to[4] = row[lane->columns[4]];
+    to[4] = row[INSIDE ? lane->x + 4 : lane->columns[4]];
 }
 
 /* For the step that finishes row @y. */
-template <int LEVEL>
+template <int LEVEL, bool INSIDE>
 ENHANCE_INLINE Fetched
 fetch (const Job *job, int y)
 {
@@ -78,16 +80,16 @@ fetch (const Job *job, int y)
       enhance_level_cell (LEVEL, y, job->variance.height) * job->variance.stride;
   Fetched fetched = {};
 
-  fetch_four (&job->sheet, lane, ahead, fetched.top, LEVEL > 0);
+  fetch_four<INSIDE> (&job->sheet, lane, ahead, fetched.top, LEVEL > 0);
   if (LEVEL > 0)
-    fetch_four (&job->sheet, lane, ahead + 1, fetched.bottom, true);
+    fetch_four<INSIDE> (&job->sheet, lane, ahead + 1, fetched.bottom, true);
 #pragma unroll
   for (int i = 0; i < 4; i++)
     fetched.variances.at[i] = i % (4 >> enhance_level_scale (LEVEL))
         ? fetched.variances.at[(i - 1) & 3]
         : variances[lane->cells[i]];
   if (LEVEL == 0 && job->coarser.data) {
-    fetch_four (&job->coarser, lane, y, fetched.coarser[0], false);
+    fetch_four<INSIDE> (&job->coarser, lane, y, fetched.coarser[0], false);
   } else if (LEVEL < ENHANCE_DENOISE_LEVELS - 1 && job->coarser.data) {
 #pragma unroll
     for (int k = 0; k < 2; k++) {
@@ -96,7 +98,8 @@ fetch (const Job *job, int y)
 
 #pragma unroll
       for (int i = 0; i < 3; i++)
-        fetched.coarser[k][i] = row[lane->coarser_columns[i]];
+        fetched.coarser[k][i] =
+            INSIDE ? (row + lane->coarser_columns[0])[i] : row[lane->coarser_columns[i]];
     }
   }
   return fetched;
@@ -272,14 +275,16 @@ job_at (const EnhanceCudaDenoise *argument, EnhancePlace at)
   return job;
 }
 
-template <int LEVEL, bool PLAIN>
+template <int LEVEL, bool PLAIN, bool INSIDE>
 ENHANCE_INLINE void
 march_down (const EnhanceCudaDenoise *argument, EnhancePlace at, EnhanceShrink shrink)
 {
   constexpr int SPACING = LEVEL ? 2 : 1;
   Job job = job_at<LEVEL> (argument, at);
   EnhanceOutlet outlet = enhance_outlet (&argument->frame, at.c);
-  int warp = at.y * ENHANCE_DENOISE_WARPS + threadIdx.x / 32, lane = threadIdx.x % 32;
+  /* The shuffle tells the compiler that the whole warp has the same rows. */
+  int warp = at.y * ENHANCE_DENOISE_WARPS + __shfl_sync (~0u, threadIdx.x / 32, 0);
+  int lane = threadIdx.x % 32;
   int first = warp / SPACING * SPACING * argument->rows + warp % SPACING;
   int end = min (first + SPACING * argument->rows, LEVEL ? job.sheet.height : outlet.plane.height);
   bool writes =
@@ -292,16 +297,18 @@ march_down (const EnhanceCudaDenoise *argument, EnhancePlace at, EnhanceShrink s
 #pragma unroll
   for (int step = -4; step < -1; step++) {
     source = march.input;
-    analyse<SPACING> (&march, input_of<LEVEL> (fetch<LEVEL> (&job, first + step * SPACING)));
+    analyse<SPACING> (
+        &march, input_of<LEVEL> (fetch<LEVEL, INSIDE> (&job, first + step * SPACING)));
   }
 
-  Fetched next = fetch<LEVEL> (&job, first - SPACING);
+  Fetched next = fetch<LEVEL, INSIDE> (&job, first - SPACING);
 
+#pragma unroll(PLAIN ? 2 : 1)
   for (int y = first - SPACING; y < end; y += SPACING) {
     Fetched fetched = next;
     Row next_source = march.input;
 
-    next = fetch<LEVEL> (&job, y + SPACING);
+    next = fetch<LEVEL, INSIDE> (&job, y + SPACING);
     analyse<SPACING> (&march, input_of<LEVEL> (fetched));
 
     Row removed = synthesise<LEVEL, PLAIN> (&march, &fetched, &shrink);
@@ -320,29 +327,32 @@ shrink_level (const EnhanceCudaDenoise *argument)
 {
   EnhancePlace at = enhance_block_place (&argument->shares);
   EnhanceShrink shrink = enhance_shrink (&argument->frame, at.c, LEVEL);
+  int width = argument->frame.field.components[at.c].now[enhance_level_scale (LEVEL)].width;
 
-  if (enhance_shrink_is_plain (&shrink))
-    march_down<LEVEL, true> (argument, at, shrink);
+  if (!enhance_shrink_is_plain (&shrink))
+    march_down<LEVEL, false, false> (argument, at, shrink);
+  else if (at.x == 0 || (at.x + 1) * ENHANCE_DENOISE_STRIP + 8 > width)
+    march_down<LEVEL, true, false> (argument, at, shrink);
   else
-    march_down<LEVEL, false> (argument, at, shrink);
+    march_down<LEVEL, true, true> (argument, at, shrink);
 }
 
-ENHANCE_DENOISE_KERNEL (shrink_0, ENHANCE_DENOISE_THREADS)
+ENHANCE_DENOISE_KERNEL (shrink_0, ENHANCE_DENOISE_THREADS, 4)
 {
   shrink_level<0> (&argument);
 }
 
-ENHANCE_DENOISE_KERNEL (shrink_1, ENHANCE_DENOISE_THREADS)
+ENHANCE_DENOISE_KERNEL (shrink_1, ENHANCE_DENOISE_THREADS, 4)
 {
   shrink_level<1> (&argument);
 }
 
-ENHANCE_DENOISE_KERNEL (shrink_2, ENHANCE_DENOISE_THREADS)
+ENHANCE_DENOISE_KERNEL (shrink_2, ENHANCE_DENOISE_THREADS, 4)
 {
   shrink_level<2> (&argument);
 }
 
-ENHANCE_DENOISE_KERNEL (shrink_3, ENHANCE_DENOISE_THREADS)
+ENHANCE_DENOISE_KERNEL (shrink_3, ENHANCE_DENOISE_THREADS, 4)
 {
   shrink_level<3> (&argument);
 }

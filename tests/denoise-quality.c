@@ -163,7 +163,8 @@ test_is_not_fooled (const char *backend)
   }
 }
 
-/* As after videorate. A repeat must count neither as clean nor as a second look. */
+/* As after videorate, and later with a clock drawn on top. A repeat must count neither as clean nor
+ * as a second look. */
 static void
 test_repeated_frames (const char *backend)
 {
@@ -177,6 +178,7 @@ test_repeated_frames (const char *backend)
     g_autoptr (Image) expected = rig_process (once, in);
 
     for (int repeat = 0; repeat < 4; repeat++) {
+      *image_at (in, 0, 5, 5) += frame > 2;
       g_autoptr (Image) out = rig_process (rig, in);
 
       g_assert_cmpfloat_with_epsilon (
