@@ -25,15 +25,26 @@ enhance_from_rgb (int c, int red, int green, int blue)
   return 0.25f * (float) quarters;
 }
 
+/* Bayer's 4x4 thresholds, 0 to 15. Rounding at them keeps the fractions of a level that denoising
+ * wins. Plain rounding would leave bands, which show as soon as the picture is brightened. */
+ENHANCE_INLINE int
+enhance_dither (int x, int y)
+{
+  int across = x ^ y;
+
+  return (across & 1) << 3 | (y & 1) << 2 | (across & 2) | (y & 2) >> 1;
+}
+
 /* Channel @c of RGB, from staged words. */
 ENHANCE_INLINE int
-enhance_to_rgb (int c, int y, int co, int cg, int low, int high)
+enhance_to_rgb (int c, int y, int co, int cg, int dither, int low, int high)
 {
   int steps = c == 0 ? y + co - cg
       : c == 1       ? y + cg - 128 * ENHANCE_STAGE_STEPS
                      : y - co - cg + 256 * ENHANCE_STAGE_STEPS;
 
-  return enhance_clamp ((steps + ENHANCE_STAGE_STEPS / 2) / ENHANCE_STAGE_STEPS, low, high);
+  return enhance_clamp (
+      (steps + (2 * dither + 1) * (ENHANCE_STAGE_STEPS / 32)) / ENHANCE_STAGE_STEPS, low, high);
 }
 
 /* The residual is free by the time that the finest level runs. */
@@ -58,7 +69,11 @@ enhance_outlet (const EnhanceDenoiseFrame *frame, int c)
 }
 
 ENHANCE_INLINE int
-enhance_outlet_sample (const EnhanceOutlet *outlet, float value)
+enhance_outlet_sample (const EnhanceOutlet *outlet, float value, int dither)
 {
-  return enhance_nearest (enhance_clampf (value * outlet->scale, outlet->low, outlet->high));
+  /* Under half a level, so that a whole value stays as it is. */
+  float offset = (float) (2 * dither - 15) / 32;
+
+  return enhance_nearest (
+      enhance_clampf (value * outlet->scale + offset, outlet->low, outlet->high));
 }

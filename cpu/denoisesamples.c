@@ -130,8 +130,8 @@ export_rgb (const EnhanceDenoiseFrame *frame, int x, int y, int count)
     int low = (int) noise->low, high = (int) noise->high;
 
     for (int i = 0; i < count; i++)
-      samples[i] =
-          (uint16_t) enhance_to_rgb (c, staged[0][i], staged[1][i], staged[2][i], low, high);
+      samples[i] = (uint16_t) enhance_to_rgb (
+          c, staged[0][i], staged[1][i], staged[2][i], enhance_dither (x + i, y), low, high);
     enhance_row_store (&frame->out.planes[c], x, y, count, samples);
   }
 }

@@ -187,7 +187,7 @@ write_picture (const Level *job, March *march, int y)
   if (job->shrink.lift == 0) {
     for (int i = 0; i < width; i++)
       samples[i] = (uint16_t) enhance_outlet_sample (
-          &outlet, source[i] - enhance_join_parts (lefts[i], rights[i]));
+          &outlet, source[i] - enhance_join_parts (lefts[i], rights[i]), enhance_dither (x + i, y));
   } else {
     const float *above = mirrored_row (sheet, x - 1, y - 1, width + 2, march->spare[0]);
     const float *here = mirrored_row (sheet, x - 1, y, width + 2, march->spare[1]);
@@ -195,8 +195,9 @@ write_picture (const Level *job, March *march, int y)
 
     for (int i = 0; i < width; i++)
       samples[i] = (uint16_t) enhance_outlet_sample (&outlet,
-          enhance_contain (source[i] - enhance_join_parts (lefts[i], rights[i]), above + i,
-              here + i, below + i));
+          enhance_contain (
+              source[i] - enhance_join_parts (lefts[i], rights[i]), above + i, here + i, below + i),
+          enhance_dither (x + i, y));
   }
   enhance_row_store (&outlet.plane, x, y, width, samples);
 }

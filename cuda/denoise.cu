@@ -435,8 +435,8 @@ export_rgb (const EnhanceDenoiseFrame *frame, int x, int y)
 
 #pragma unroll
       for (int i = 0; i < 4; i++)
-        samples[i] = enhance_to_rgb (
-            c, staged[0][i], staged[1][i], staged[2][i], (int) noise->low, (int) noise->high);
+        samples[i] = enhance_to_rgb (c, staged[0][i], staged[1][i], staged[2][i],
+            enhance_dither (x + i, y), (int) noise->low, (int) noise->high);
     }
     if (out[0].step == 3)
       enhance_run_store (&out[c], x, y, samples);

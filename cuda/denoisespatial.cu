@@ -248,7 +248,7 @@ write_picture (
     contain (&job->sheet, job->lane.x, y, &source);
 #pragma unroll
   for (int i = 0; i < 4; i++)
-    samples[i] = enhance_outlet_sample (outlet, source.at[i]);
+    samples[i] = enhance_outlet_sample (outlet, source.at[i], enhance_dither (job->lane.x + i, y));
   enhance_run_store (&outlet->plane, job->lane.x, y, samples);
 }
 

@@ -143,6 +143,8 @@ removed_from (Grid picture, int level, int levels, double sigma)
 static void
 assert_matches_reference (const Image *in, const Image *out, int c, int levels, double sigma)
 {
+  static const int bayer[4][4] = { { 0, 8, 2, 10 }, { 12, 4, 14, 6 }, { 3, 11, 1, 9 },
+    { 15, 7, 13, 5 } };
   int width = in->width[c], height = in->height[c];
   Grid picture = grid_new (GST_ROUND_UP_16 (in->width[0]) >> in->info.finfo->w_sub[c],
       GST_ROUND_UP_16 (in->height[0]) >> in->info.finfo->h_sub[c]);
@@ -154,8 +156,8 @@ assert_matches_reference (const Image *in, const Image *out, int c, int levels, 
 
   for (int y = 0; y < height; y++)
     for (int x = 0; x < width; x++)
-      g_assert_cmpfloat_with_epsilon (
-          *image_at (out, c, x, y), *at (picture, x, y) - *at (removed, x, y), 0.55);
+      g_assert_cmpfloat_with_epsilon (*image_at (out, c, x, y),
+          *at (picture, x, y) - *at (removed, x, y) + (bayer[y % 4][x % 4] - 7.5) / 16, 0.55);
   g_free (picture.values);
   g_free (removed.values);
 }
