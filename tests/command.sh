@@ -120,6 +120,8 @@ test_bad_input_harms_nothing() {
   ff -f lavfi -i sine=d=0.1 sound.wav
   echo precious | tee out.mkv >text.mkv
   touch empty.mkv
+  clip in.gif
+  refused "GIF" in.gif out.mkv
   refused "No such file" missing.mkv out.mkv
   refused "is a folder" . out.mkv
   refused "is empty" empty.mkv out.mkv
@@ -167,7 +169,8 @@ test_size_may_change_midway() {
 test_still_pictures() {
   clip in.png -frames 1 -s 45x31
   clip in.jpg -frames 1 -s 45x31
-  for names in "in.png a.jpg" "in.jpg b.png" "in.jpg c.mp4"; do
+  clip in.bmp -frames 1 -s 45x31
+  for names in "in.png a.jpg" "in.jpg b.png" "in.jpg c.mp4" "in.bmp d.png"; do
     "$program" "${names% *}" "${names#* }"
     same "$(shape "${names#* }")" "45 31 1"
   done
@@ -180,6 +183,19 @@ test_picture_of_a_video_is_its_first_frame() {
   "$program" in.mkv out.png 2>said
   grep -q "first frame" said
   same "$(shape out.png)" "64 48 1"
+  "$program" in.mkv out.jpg
+  local change=$(($(brightness out.jpg 8:48:0:0) - $(brightness out.png 8:48:0:0)))
+  ((change >= -2 && change <= 2))
+}
+
+test_phone_photograph_comes_out_upright() {
+  clip flat.jpg -frames 1 -pix_fmt yuvj420p
+  # An Exif segment whose one entry is orientation 6.
+  printf '\xff\xd8\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01%b' >in.jpg \
+    '\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00'
+  tail -c +3 flat.jpg >>in.jpg
+  "$program" in.jpg out.png
+  same "$(shape out.png)" "48 64 1"
 }
 
 test_phone_video_comes_out_upright() {

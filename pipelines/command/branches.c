@@ -10,7 +10,9 @@
 #define DEFAULT_FRAME_DURATION (GST_SECOND / 25)
 
 #define VIDEO_QUEUE "queue max-size-buffers=2 max-size-bytes=0 max-size-time=0"
-#define LIVE_QUEUE "queue leaky=downstream max-size-buffers=1 max-size-bytes=0 max-size-time=0"
+#define CAMERA_QUEUE "queue leaky=downstream max-size-buffers=1 max-size-bytes=0 max-size-time=0"
+/* A network delivers in bursts, and ahead of time. This holds a second. */
+#define STREAM_QUEUE "queue leaky=downstream max-size-buffers=0 max-size-bytes=0"
 /* Sound waits here for as long as the video encoder looks ahead. */
 #define AUDIO_QUEUE "queue max-size-buffers=0 max-size-bytes=64000000 max-size-time=0"
 
@@ -184,13 +186,14 @@ attach (Command *command, GstPad *stream, GstElement *head, GstElement *tail, Gs
 static gboolean
 add_video (Command *command, GstPad *stream, GError **error)
 {
-  gboolean live = is_live (command, stream);
+  gboolean live = is_live (command, stream), unpaced = g_atomic_int_get (&command->input.unpaced);
+  const gchar *live_queue = unpaced ? CAMERA_QUEUE : STREAM_QUEUE;
   GstElement *head = NULL, *tail = command->filters;
   Stamper *stamper = g_new0 (Stamper, 1);
 
   stamper->command = command;
   gst_pad_add_probe (stream, GST_PAD_PROBE_TYPE_BUFFER, stamp_frame, stamper, g_free);
-  if (!extend (command, &head, live ? LIVE_QUEUE : VIDEO_QUEUE, error))
+  if (!extend (command, &head, live ? live_queue : VIDEO_QUEUE, error))
     return FALSE;
   if (live)
     g_signal_connect_swapped (head, "overrun", G_CALLBACK (count_drop), command);
@@ -205,7 +208,7 @@ add_video (Command *command, GstPad *stream, GError **error)
     return FALSE;
   if (command->muxer)
     gst_element_link (command->muxer, command->output.sink);
-  if (g_atomic_int_get (&command->input.unpaced))
+  if (unpaced)
     g_object_set (command->output.sink, "sync", FALSE, NULL);
   return attach (
       command, stream, head, tail, command->muxer ? command->muxer : command->output.sink, error);

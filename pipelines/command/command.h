@@ -18,7 +18,8 @@ typedef struct {
   gchar *uri;  /* NULL for the demonstration scene */
   gchar *path; /* NULL unless the input is in the file system */
   gboolean camera;
-  gint unpaced; /* atomic: frames are due as they arrive, from a local or an HTTP camera */
+  guint picture_size; /* bytes; 0 unless the input is the file of a still picture */
+  gint unpaced;       /* atomic: frames are due as they arrive, from a local or an HTTP camera */
 } Input;
 
 gboolean input_parse (Input *input, const gchar *argument, GError **error);
@@ -39,8 +40,8 @@ void compare_register (void);
 /* output.c */
 
 typedef struct {
-  const gchar *extensions; /* each between spaces */
-  const gchar *muxer;      /* NULL for a still picture */
+  const gchar *extensions;
+  const gchar *muxer; /* NULL for a still picture */
   const gchar *video, *audio;
 } Container;
 
@@ -50,6 +51,9 @@ typedef struct {
   gchar *path;
   gchar *draft; /* written first, so that a failure leaves the file at @path alone */
 } Output;
+
+/* @extensions are in lower case, each between spaces. */
+gboolean has_extension (const gchar *path, const gchar *extensions);
 
 gboolean output_open (Output *output, const gchar *argument, const Input *input, GError **error);
 /* Gives the draft its name. One that is not @whole never replaces a file. */

@@ -37,6 +37,8 @@ parse_path (Input *input, GError **error)
   if (S_ISREG (status.st_mode) && status.st_size == 0)
     return FAIL (error, "Cannot read %s: it is empty", name);
 
+  if (has_extension (input->path, " png jpg jpeg webp bmp tif tiff pgm ppm "))
+    input->picture_size = (guint) MIN (status.st_size, G_MAXINT);
   input->camera = S_ISCHR (status.st_mode);
   input->uri = input->camera ? g_strconcat ("v4l2://", absolute, NULL)
                              : g_filename_to_uri (absolute, NULL, error);
@@ -122,6 +124,21 @@ add_camera (Input *input, GstBin *pipeline, GError **error)
       pipeline, filter, jpeg ? "queue leaky=downstream max-size-buffers=1" : "identity", error);
 }
 
+/* In one piece, since the decoders of BMP and TIFF have no parser to gather it. */
+static GstElement *
+add_picture (const Input *input, GstBin *pipeline, GError **error)
+{
+  GstElement *source = gst_element_factory_make_full (
+      "filesrc", "location", input->path, "blocksize", input->picture_size, NULL);
+  g_autoptr (GstElementFactory) parser = gst_element_factory_find ("jpegparse");
+
+  /* Only this reads which way up a photograph is, and older releases do not plug it. */
+  if (parser)
+    gst_plugin_feature_set_rank (GST_PLUGIN_FEATURE (parser), GST_RANK_PRIMARY + 1);
+  gst_bin_add (pipeline, source);
+  return add_decoder (pipeline, source, "queue", error);
+}
+
 /* An IP camera's MJPEG comes over plain HTTP, so its source does not know that it is live. */
 static void
 spot_ip_camera (GstBin *decoder, GstBin *parent, GstElement *element, Input *input)
@@ -133,6 +150,15 @@ spot_ip_camera (GstBin *decoder, GstBin *parent, GstElement *element, Input *inp
   g_atomic_int_set (&input->unpaced, input->path == NULL);
 }
 
+/* That demuxer gives every frame the same time, and never ends. */
+static void
+refuse_gif (GstBin *decoder, GstBin *parent, GstElement *element)
+{
+  if (g_str_equal (G_OBJECT_TYPE_NAME (element), "avdemux_gif"))
+    GST_ELEMENT_ERROR (decoder, STREAM, WRONG_TYPE,
+        ("GIF is not supported; convert it to a video file first"), (NULL));
+}
+
 GstElement *
 input_add (Input *input, GstBin *pipeline, GError **error)
 {
@@ -140,6 +166,8 @@ input_add (Input *input, GstBin *pipeline, GError **error)
     return add_decoder (pipeline, NULL, scene, error);
   if (input->camera)
     return add_camera (input, pipeline, error);
+  if (input->picture_size > 0)
+    return add_picture (input, pipeline, error);
 
   GstElement *decoder =
       gst_parse_launch_full ("uridecodebin", NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
@@ -147,6 +175,7 @@ input_add (Input *input, GstBin *pipeline, GError **error)
   if (decoder) {
     g_object_set (decoder, "uri", input->uri, NULL);
     g_signal_connect (decoder, "deep-element-added", G_CALLBACK (spot_ip_camera), input);
+    g_signal_connect (decoder, "deep-element-added", G_CALLBACK (refuse_gif), NULL);
     gst_bin_add (pipeline, decoder);
   }
   return decoder;

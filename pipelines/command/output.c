@@ -14,6 +14,11 @@
 #define H264 "x264enc speed-preset=veryfast pass=qual quantizer=18 bitrate=200000"
 #define VP8 \
   "vp8enc deadline=1 cpu-used=4 end-usage=cq cq-level=8 max-quantizer=20 target-bitrate=50000000"
+/* jpegenc takes any range and matrix, but readers assume full-range BT.601. videoconvert changes
+ * the range only along with the format. */
+#define JPEG                                                 \
+  "capsfilter caps=video/x-raw,format=RGB ! videoconvert ! " \
+  "capsfilter caps=video/x-raw,format=I420,colorimetry=1:4:0:0 ! jpegenc quality=95"
 #define AAC "avenc_aac bitrate=192000"
 
 /* The first takes every name that the others do not. */
@@ -25,7 +30,7 @@ static const Container containers[] = {
   { " ts ", "mpegtsmux", H264, AAC },
   { " webm ", "webmmux", VP8, "opusenc bitrate=128000" },
   { " png ", NULL, "pngenc", NULL },
-  { " jpg jpeg ", NULL, "jpegenc quality=95", NULL },
+  { " jpg jpeg ", NULL, JPEG, NULL },
 };
 
 /* Points at the last dot of the file's own name, or else at the end. */
@@ -37,7 +42,7 @@ find_extension (const gchar *path)
   return dot && !strchr (dot, '/') ? dot : path + strlen (path);
 }
 
-static gboolean
+gboolean
 has_extension (const gchar *path, const gchar *extensions)
 {
   const gchar *dot = find_extension (path);
@@ -75,9 +80,8 @@ unused_name (const gchar *path)
 static gchar *
 invent_name (const Input *input)
 {
-  gboolean still =
-      input->path && has_extension (input->path, " png jpg jpeg webp bmp tif tiff pgm ppm ");
-  g_autofree gchar *name = g_canonicalize_filename (still ? "enhanced.png" : "enhanced.mp4", NULL);
+  g_autofree gchar *name =
+      g_canonicalize_filename (input->picture_size ? "enhanced.png" : "enhanced.mp4", NULL);
 
   return unused_name (name);
 }
