@@ -62,9 +62,12 @@ open_backend (GstEnhanceElement *self, int device_id)
   GstEnhanceElementClass *klass = GST_ENHANCE_ELEMENT_GET_CLASS (self);
   const char *name = klass->filter->name;
   g_autoptr (GError) error = NULL;
-  GstEnhanceBackend *backend = klass->backends == GST_ENHANCE_BACKEND_CPU
-      ? gst_enhance_cpu_backend_new ()
-      : gst_enhance_cuda_backend_new (GST_ELEMENT (self), device_id, &self->transfers, &error);
+
+  if (klass->backends == GST_ENHANCE_BACKEND_CPU)
+    return use_backend (self, gst_enhance_cpu_backend_new ());
+
+  GstEnhanceBackend *backend =
+      gst_enhance_cuda_backend_new (GST_ELEMENT (self), device_id, &self->transfers, &error);
 
   if (backend)
     return use_backend (self, backend);
