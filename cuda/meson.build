@@ -20,7 +20,11 @@ cuda_sources = files(
 toolkit_bin = import('fs').parent(nvcc.full_path())
 bin2c = find_program(toolkit_bin / 'bin2c', 'bin2c')
 
-nvcc_flags = ['-std=c++17', '--fmad=false', '-lineinfo', '-I', meson.project_source_root()]
+nvcc_flags = ['-std=c++17', '--fmad=false', '-Xfatbin=-compress-all',
+  '-I', meson.project_source_root()]
+if get_option('debug')
+  nvcc_flags += '-lineinfo'
+endif
 if get_option('werror')
   nvcc_flags += ['-Werror', 'all-warnings']
 endif
