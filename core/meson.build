@@ -1,6 +1,7 @@
 # What both back ends run on the host. The arithmetic of their loops and kernels is in the headers.
 core_sources = files(
   'denoise.c',
+  'crf.c',
   'histeq.c',
   'transform.c',
   'transformtaps.c',

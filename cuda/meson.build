@@ -3,6 +3,7 @@ cuda_kernels = [
   'denoise',
   'denoisemotion',
   'denoisespatial',
+  'crf',
   'histeqcount',
   'histeqmap',
   'transform',
@@ -11,6 +12,7 @@ cuda_kernels = [
 cuda_sources = files(
   'context.c',
   'denoise.c',
+  'crf.c',
   'driver.c',
   'histeq.c',
   'queue.c',

@@ -68,5 +68,6 @@ typedef struct {
   gboolean (*plan) (GstEnhancePlan *plan, GstCaps *incaps, GstCaps *outcaps, GError **error);
 } GstEnhanceFilter;
 
+extern const GstEnhanceFilter gst_enhance_crf;
 extern const GstEnhanceFilter gst_enhance_histeq;
 extern const GstEnhanceFilter gst_enhance_wavelet;

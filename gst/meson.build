@@ -1,5 +1,6 @@
 plugin_sources = files(
   'gstenhancecpu.c',
+  'gstenhancecrf.c',
   'gstenhanceelement.c',
   'gstenhanceevents.c',
   'gstenhanceflight.c',

@@ -3,6 +3,7 @@
 #include "gstenhanceelement.h"
 
 static const GstEnhanceFilter *const filters[] = {
+  &gst_enhance_crf,
   &gst_enhance_histeq,
   &gst_enhance_wavelet,
 };

@@ -13,6 +13,8 @@ support_dep = declare_dependency(
 
 # NAME.c and the listed files become the program test-NAME.
 suites = {
+  'crf-cases': ['crf-scene.c'],
+  'crf-quality': ['crf-scene.c'],
   'denoise-cases': ['denoise-clip.c'],
   'denoise-quality': ['denoise-clip.c'],
   'denoise-reference': ['denoise-clip.c'],
@@ -61,6 +63,7 @@ endif
 
 bench_sources = files('bench/breadth.c', 'bench/cpu.c', 'bench/main.c', 'bench/run.c',
   'bench/soak.c', 'bench/source.c', 'support/image.c')
+bench_sources += files('bench/crf.c', 'crf-scene.c')
 if nvcc.found()
   bench_sources += files('bench/device.c', 'bench/gpu.c')
 endif

@@ -14,7 +14,8 @@
 typedef struct {
   const char *name;
   char *(*random_settings) (GRand *random);
-  int tolerance; /* between the back ends, in 8-bit levels */
+  int tolerance;              /* between the back ends, in 8-bit levels */
+  const char *const *formats; /* NULL: all */
 } Filter;
 
 #define PICK(random, ...)                              \
@@ -46,17 +47,28 @@ denoise_settings (GRand *random)
   return g_strjoin (" ", levels, sigma, time, look, NULL);
 }
 
+static char *
+crf_settings (GRand *random)
+{
+  const char *iterations = PICK (random, "", "", "iterations=1", "iterations=4");
+  const char *radius = PICK (random, "", "", "radius=1", "radius=40", "radius=70", "radius=512");
+  const char *sigma = PICK (random, "", "color-sigma=1", "color-sigma=255");
+  const char *time = PICK (random, "", "temporal=0", "temporal=1");
+
+  return g_strjoin (" ", iterations, radius, sigma, time, NULL);
+}
+
 static const Filter filters[] = {
+  { "crf", crf_settings, 0, alpha_formats },
   { "histeq", histeq_settings, 0 },
   { "wavelet", denoise_settings, 0 },
 };
 
 static GstVideoInfo
-random_info (GRand *random)
+random_info (const char *const *formats, GRand *random)
 {
   static const int limits[] = { 3, 20, 150 };
-  const char *format =
-      all_formats[g_rand_int_range (random, 0, g_strv_length ((GStrv) all_formats))];
+  const char *format = formats[g_rand_int_range (random, 0, g_strv_length ((GStrv) formats))];
   int width = g_rand_int_range (random, 1, limits[g_rand_int_range (random, 0, 3)]);
   int height = g_rand_int_range (random, 1, limits[g_rand_int_range (random, 0, 3)]);
   GstVideoInfo info = g_rand_int_range (random, 0, 4) ? video_info (format, width, height)
@@ -125,7 +137,7 @@ stray_bytes (GstBuffer *buffer, const Image *image)
 static void
 run_case (const char *backend, const Filter *filter, GRand *random)
 {
-  GstVideoInfo info = random_info (random);
+  GstVideoInfo info = random_info (filter->formats ? filter->formats : all_formats, random);
   g_autofree char *settings = filter->random_settings (random);
   gboolean on_cpu = strcmp (backend, "cpu") == 0;
   int count = g_rand_int_range (random, 1, 6);

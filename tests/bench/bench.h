@@ -11,10 +11,12 @@ typedef enum {
   CONTENT_NATURAL, /* a scene with noise of 5 levels, panning slowly */
   CONTENT_FLAT,
   CONTENT_TWO_LEVELS,
+  CONTENT_PERSON, /* in front of a scene, with a coarse mask as alpha */
 } Content;
 
 /* Draws frame @number into a writable buffer. */
 void content_fill (Content content, const GstVideoInfo *info, int number, GstBuffer *buffer);
+void person_fill (const GstVideoInfo *info, int number, GstBuffer *buffer);
 
 typedef enum {
   MEMORY_PAGEABLE, /* the source's own buffers, as most cameras and decoders have */
@@ -63,6 +65,7 @@ void bench_overlap (void);
 void bench_live (void);
 void bench_cameras (void);
 void bench_cpu (void);
+void bench_crf (void);
 void bench_breadth (void);
 void bench_soak (void);
 

@@ -206,22 +206,19 @@ bench_kernels (void)
     { "cudahisteq mode=global" PLAIN, "GRAY8" },
     { "cudahisteq mode=global" PLAIN, "GRAY8", CONTENT_FLAT },
     { "cudahisteq mode=global" PLAIN, "GRAY8", CONTENT_TWO_LEVELS },
-    { "cudahisteq mode=global", "GRAY8" },
-    { "cudahisteq clip-limit=2" PLAIN, "GRAY8" },
+    { "cudahisteq mode=global", "GRAY8" }, { "cudahisteq clip-limit=2" PLAIN, "GRAY8" },
     { "cudahisteq clip-limit=2" PLAIN, "GRAY8", CONTENT_FLAT },
-    { "cudahisteq clip-limit=2" PLAIN, "GRAY8", CONTENT_TWO_LEVELS },
-    { "cudahisteq", "GRAY8" },
-    { "cudahisteq clip-limit=2" PLAIN, "GRAY16_LE" },
-    { "cudahisteq", "GRAY16_LE" },
-    { "cudahisteq", "NV12" },
-    { "cudahisteq", "RGBA" },
+    { "cudahisteq clip-limit=2" PLAIN, "GRAY8", CONTENT_TWO_LEVELS }, { "cudahisteq", "GRAY8" },
+    { "cudahisteq clip-limit=2" PLAIN, "GRAY16_LE" }, { "cudahisteq", "GRAY16_LE" },
+    { "cudahisteq", "NV12" }, { "cudahisteq", "RGBA" },
     { "cudawavelet mode=forward wavelet=db2 levels=3", "GRAY8" },
     { "cudawavelet mode=forward wavelet=cdf97 levels=3", "GRAY8" },
     { "cudawavelet mode=forward wavelet=db2 levels=2 frames=64", "GRAY8" },
-    { "cudawavelet temporal=0", "NV12" },
-    { "cudawavelet", "NV12" },
+    { "cudawavelet temporal=0", "NV12" }, { "cudawavelet", "NV12" },
+    { "cudacrf", "A420", CONTENT_PERSON }, { "cudacrf", "RGBA", CONTENT_PERSON },
+    { "cudacrf", "A420" }, /* the whole mask is in doubt */
   };
-  static const char *const contents[] = { "", "flat", "two levels" };
+  static const char *const contents[] = { "", "flat", "two levels", "person" };
   const char *only = g_getenv ("BENCH_ONLY");
 
   context ();

@@ -18,6 +18,7 @@ static const struct {
   { "kernels", "operations on device frames, those matching BENCH_ONLY", bench_kernels, TRUE },
 #endif
   { "cpu", "instruction sets and threads", bench_cpu },
+  { "crf", "cpucrf on one core; cudacrf is among the kernels", bench_crf },
   { "breadth", "every mode, format, memory and size, those matching BENCH_ONLY", bench_breadth },
   { "soak", "memory over a million small frames", bench_soak },
 };

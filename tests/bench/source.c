@@ -56,6 +56,10 @@ content_fill (Content content, const GstVideoInfo *info, int number, GstBuffer *
   GstVideoInfo patch_info = video_info (GST_VIDEO_INFO_NAME (info), PATCH, PATCH);
   GstVideoFrame from, to;
 
+  if (content == CONTENT_PERSON) {
+    person_fill (info, number, buffer);
+    return;
+  }
   g_mutex_lock (&lock);
   GstBuffer *patch = patch_buffer (&patch_info, (Patch){ content, number % PATCHES });
   g_mutex_unlock (&lock);

@@ -30,6 +30,7 @@ FIXTURES = {
 READY = {
     "camera-wall": [AWKWARD_NAME, "clip.mkv", "mask.mkv"],
     "gpu-decode": [AWKWARD_NAME],
+    "remove-background": [AWKWARD_NAME, "mask.mkv", "subject.mkv"],
     "rtsp-camera": [CAMERA],
     "thermal-camera": ["/dev/video2"],
 }

@@ -10,6 +10,8 @@ const char *const all_formats[] = { "GRAY8", "GRAY16_LE", "GRAY16_BE", "I420", "
   "I420_10LE", "I422_10LE", "Y444_16LE", "RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx",
   "BGRx", "xRGB", "xBGR", NULL };
 
+const char *const alpha_formats[] = { "A420", "AV12", "RGBA", "BGRA", "ARGB", "ABGR", NULL };
+
 GstVideoInfo
 video_info (const char *format, int width, int height)
 {

@@ -7,6 +7,8 @@
 
 /* Every format that the filters take, then NULL. */
 extern const char *const all_formats[];
+/* Those of them that have alpha. */
+extern const char *const alpha_formats[];
 
 typedef struct {
   GstVideoInfo info;
