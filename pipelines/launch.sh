@@ -32,7 +32,7 @@ as_uri() {
 
 # launch WORD...: runs the pipeline, building this checkout first unless GStreamer has the plugin.
 launch() {
-  if ! gst-inspect-1.0 --exists cpuhisteq 2>/dev/null; then
+  if ! gst-inspect-1.0 cpuhisteq &>/dev/null; then
     # shellcheck disable=SC2119
     install_packages
     build "$root/build"
