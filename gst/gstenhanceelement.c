@@ -35,6 +35,9 @@ static const GstEnhanceProperty report_properties[] = {
   { NULL },
 };
 
+static GPrivate loading_preset; /* the element into which this thread is loading one */
+static gboolean (*default_load_preset) (GstPreset *preset, const gchar *name);
+
 static void preset_init (GstPresetInterface *preset);
 
 G_DEFINE_ABSTRACT_TYPE_WITH_CODE (GstEnhanceElement, gst_enhance_element, GST_TYPE_BASE_TRANSFORM,
@@ -73,7 +76,16 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
   guint index = id - PROP_FIRST_OF_TABLE;
   const GstEnhanceProperty *property =
       GST_ENHANCE_ELEMENT_GET_CLASS (self)->properties->pdata[index];
+  g_auto (GValue) unescaped = G_VALUE_INIT;
   g_autoptr (GError) error = NULL;
+
+  /* GstPreset escapes a string twice when it saves, and unescapes it once when it loads. */
+  if (g_private_get (&loading_preset) == self && G_VALUE_HOLDS_STRING (value) &&
+      g_value_get_string (value)) {
+    g_value_take_string (
+        g_value_init (&unescaped, G_TYPE_STRING), g_strcompress (g_value_get_string (value)));
+    value = &unescaped;
+  }
 
   GST_OBJECT_LOCK (self);
   gboolean changed = g_param_values_cmp (pspec, value, &self->values[index]) != 0;
@@ -128,9 +140,21 @@ get_preset_property_names (GstPreset *preset)
   return names;
 }
 
+static gboolean
+load_preset (GstPreset *preset, const gchar *name)
+{
+  g_private_set (&loading_preset, preset);
+  gboolean loaded = default_load_preset (preset, name);
+
+  g_private_set (&loading_preset, NULL);
+  return loaded;
+}
+
 static void
 preset_init (GstPresetInterface *preset)
 {
+  default_load_preset = preset->load_preset;
+  preset->load_preset = load_preset;
   preset->get_property_names = get_preset_property_names;
 }
 

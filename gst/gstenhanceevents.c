@@ -113,8 +113,12 @@ query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
 {
   GstEnhanceElement *self = GST_ENHANCE_ELEMENT (trans);
 
-  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query))
+  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query)) {
+    /* Unlike events and buffers, queries also reach a stopped element. */
+    if (!self->backend)
+      return FALSE;
     gst_enhance_stream_drain (self);
+  }
   if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT && answer_context_query (self, query))
     return TRUE;
   if (GST_QUERY_TYPE (query) == GST_QUERY_SCHEDULING) {

@@ -75,8 +75,7 @@ transform_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *cap
   return g_steal_pointer (&result);
 }
 
-/* The part of the peer's caps that names CUDAMemory. A sink that takes any caps names nothing, and
- * would not expect device memory. */
+/* The part of the peer's caps that names CUDAMemory. */
 static GstCaps *
 device_caps_of_peer (GstPad *pad)
 {
@@ -90,6 +89,23 @@ device_caps_of_peer (GstPad *pad)
       gst_caps_append (named, g_steal_pointer (&one));
   }
   return named;
+}
+
+/* Whether frames from @pad reach someone who does not ask for CUDAMemory. A sink that takes any
+ * caps would write it out with its padding, and behind a tee such a sink leaves no trace in the
+ * caps. So this follows every branch, through the elements that pass anything on. */
+static gboolean
+reaches_host_reader (GstPad *pad, gpointer unused)
+{
+  g_autoptr (GstPad) peer = gst_pad_get_peer (pad);
+
+  if (!peer)
+    return FALSE;
+  g_autoptr (GstCaps) named = device_caps_of_peer (pad);
+  g_autoptr (GstCaps) template = gst_pad_get_pad_template_caps (peer);
+
+  return gst_caps_is_empty (named) ||
+      (gst_caps_is_any (template) && gst_pad_forward (peer, reaches_host_reader, NULL));
 }
 
 /* Narrows @caps to @preferred, unless nothing would be left. Takes both. */
@@ -114,7 +130,7 @@ fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps, 
           in_memory (caps, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY)));
   /* In older releases, CUDAMemory of odd height is a chroma row short. */
   gst_structure_get_int (gst_caps_get_structure (caps, 0), "height", &height);
-  if (direction == GST_PAD_SINK && height % 2 == 0)
+  if (direction == GST_PAD_SINK && height % 2 == 0 && !reaches_host_reader (trans->srcpad, NULL))
     other = prefer (other, device_caps_of_peer (trans->srcpad));
   other = prefer (other, in_memory (other, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY));
   return gst_caps_fixate (other);

@@ -430,6 +430,43 @@ test_instances_are_independent (const char *backend)
 }
 
 static void
+test_query_after_stop (const char *backend)
+{
+  g_autoptr (Rig) rig = small_rig (backend, "");
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&rig->info);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+
+  push_scenes (rig, 1);
+  gst_element_set_state (rig->element, GST_STATE_READY);
+  g_assert_false (gst_pad_query (rig->element->sinkpads->data, query));
+}
+
+static void
+test_saved_preset (void)
+{
+  g_autoptr (GstElement) saved = gst_element_factory_make ("cpuhisteq", NULL);
+  g_autoptr (GstElement) loaded = gst_element_factory_make ("cpuhisteq", NULL);
+  g_autofree char *roi = NULL;
+  double clip_limit;
+  int threads;
+
+  g_object_set (saved, "clip-limit", 2.1, "n-threads", 3, NULL);
+  g_assert_true (gst_preset_save_preset (GST_PRESET (saved), "whole"));
+  g_object_set (saved, "roi", "1,2,3,4", NULL);
+  g_assert_true (gst_preset_save_preset (GST_PRESET (saved), "part"));
+
+  g_assert_true (gst_preset_load_preset (GST_PRESET (loaded), "part"));
+  g_object_get (loaded, "clip-limit", &clip_limit, "roi", &roi, "n-threads", &threads, NULL);
+  g_assert_cmpfloat (clip_limit, ==, 2.1);
+  g_assert_cmpstr (roi, ==, "1,2,3,4");
+  g_assert_cmpint (threads, ==, 0);
+  g_clear_pointer (&roi, g_free);
+  g_assert_true (gst_preset_load_preset (GST_PRESET (loaded), "whole"));
+  g_object_get (loaded, "roi", &roi, NULL);
+  g_assert_null (roi);
+}
+
+static void
 test_cuda_names_cause_and_twin (void)
 {
   g_autoptr (GstElement) element = gst_element_factory_make ("cudawavelet", NULL);
@@ -473,6 +510,10 @@ test_auto_says_its_backend (void)
 int
 main (int argc, char **argv)
 {
+  /* Where saved presets go. */
+  g_autofree char *data_home = g_dir_make_tmp (NULL, NULL);
+
+  g_setenv ("XDG_DATA_HOME", data_home, TRUE);
   test_init (&argc, &argv);
   test_add_twins ("/element/order", test_order);
   test_add_twins ("/element/metadata", test_metadata);
@@ -488,7 +529,13 @@ main (int argc, char **argv)
   test_add_twins ("/element/bad-buffers", test_bad_buffers);
   test_add_twins ("/element/size-limit", test_size_limit);
   test_add_twins ("/element/instances", test_instances_are_independent);
+  test_add_twins ("/element/query-after-stop", test_query_after_stop);
   g_test_add_func ("/element/cuda-error", test_cuda_names_cause_and_twin);
+  g_test_add_func ("/element/saved-preset", test_saved_preset);
   g_test_add_func ("/element/auto", test_auto_says_its_backend);
-  return test_run ();
+  int status = test_run ();
+
+  g_spawn_sync (NULL, (char *[]){ "rm", "-r", data_home, NULL }, NULL, G_SPAWN_SEARCH_PATH, NULL,
+      NULL, NULL, NULL, NULL, NULL);
+  return status;
 }

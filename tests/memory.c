@@ -97,6 +97,16 @@ test_chain (void)
   }
 }
 
+static void
+test_tee_to_a_sink_for_any_caps (void)
+{
+  g_autoptr (Rig) rig = rig_new (video_info ("NV12", 322, 240),
+      "cudahisteq name=it ! tee name=tee ! queue ! cudahisteq ! fakesink async=false tee. ! queue");
+
+  assert_same_under_load (rig, "cpuhisteq");
+  assert_transfers (rig, "it", FRAMES, FRAMES, FRAMES);
+}
+
 /* Formats and sizes that CUDAMemory lacks go from one element to the next in pinned memory. */
 static void
 test_chains_never_stage_twice (void)
@@ -239,6 +249,7 @@ main (int argc, char **argv)
   test_add_gpu ("/memory/outlives-element", test_frames_outlive_the_element);
   test_add_gpu ("/memory/four-combinations", test_four_combinations);
   test_add_gpu ("/memory/chain", test_chain);
+  test_add_gpu ("/memory/tee", test_tee_to_a_sink_for_any_caps);
   test_add_gpu ("/memory/chain-formats", test_chains_never_stage_twice);
   test_add_gpu ("/memory/streams", test_neighbours_with_streams);
   test_add_gpu ("/memory/shared-context", test_pipelines_share_a_context);
