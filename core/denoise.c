@@ -149,6 +149,7 @@ enhance_denoiser_advance (
       .elapsed = job->elapsed,
       .levels = enhance_min (settings->levels, ENHANCE_DENOISE_LEVELS),
       .restart = job->restart,
+      .temporal = settings->temporal > 0,
       .has_past = has_past,
       .follows = denoiser->searched,
     };

@@ -155,7 +155,7 @@ typedef struct {
   float elapsed;
   int levels;
   bool restart;
-  bool has_past;
+  bool temporal, has_past;
   bool follows; /* the vectors are those of the previous frame */
 } EnhanceDenoiseFrame;
 

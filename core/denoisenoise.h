@@ -17,7 +17,7 @@
 
 #define ENHANCE_CUT_SHARE 0.6f /* of the patches that changed, which a cut surprises */
 
-#define ENHANCE_MOST_RISE 6.0f /* from the finest diagonal band to the finest edge band */
+#define ENHANCE_SUSPICION 3.0f /* of a band whose patches differ too much */
 #define ENHANCE_CHANCE 0.5f    /* over the root of their number: how much quantiles vary anyway */
 
 /* How far the patches are believed. */
@@ -26,15 +26,19 @@ typedef struct {
   float edge_share; /* of the finest edge band in the curve, beside the diagonal one */
   float tone_slack; /* how much more noise a tone may have than a darker one and shot noise give */
   float tone_rise;  /* and how much more per step towards black, where gamma amplifies it */
-  float suspicion;  /* of a band whose patches differ more than those of noise do */
-  float band_slack; /* how far a band may pass what the finer ones imply */
+  float unevenness; /* how much more a band's patches may differ than those of pure noise do */
+  float first_rise; /* the most from the finest diagonal band to the finest edge band */
+  float band_slack; /* how far a coarser band may pass what the finer ones imply */
 } EnhanceTrust;
 
-/* Without a past to cancel it, texture may be anywhere. */
+/* Without a past to cancel it, texture may be anywhere. Even texture such as gravel looks just like
+ * blotchy noise then, so a first frame leaves that to the next, if that will have a past. */
 ENHANCE_INLINE EnhanceTrust
 enhance_trust (const EnhanceDenoiseFrame *frame, const EnhanceNoise *noise)
 {
-  EnhanceTrust with_past = { 1, 0.5f, 2, 1.6f, 0.3f, 2 }, without = { 0, 0.03f, 1.1f, 1.25f, 3, 1 };
+  EnhanceTrust with_past = { 1, 0.5f, 2, 1.6f, 1.7f, 12, 2 };
+  EnhanceTrust without = { 0, 0.03f, 1.1f, 1.25f, 1,
+    frame->temporal && !frame->has_past ? 1.0f : 6.0f, 1 };
 
   return frame->has_past && !noise->cut ? with_past : without;
 }
@@ -237,11 +241,12 @@ enhance_survey_patches (
 /* The patches of pure noise crowd together as the chi-squared law says. The further a band's
  * quantiles lie apart, the more texture there is, even in the lower one. */
 ENHANCE_INLINE void
-enhance_survey_bands (const EnhanceSurvey *survey, float suspicion, float *shape)
+enhance_survey_bands (const EnhanceSurvey *survey, float unevenness, float *shape)
 {
   const float quartiles[ENHANCE_BANDS] = { 0.913f, 0.876f, 0.822f, 0.745f, 0.703f };
   const float floors[ENHANCE_BANDS] = { 0.816f, 0.745f, 0.649f, 0.525f, 0.464f };
-  float chance = 1 + ENHANCE_CHANCE / sqrtf ((float) survey->counts[0]), spreads[ENHANCE_BANDS];
+  float chance = unevenness + ENHANCE_CHANCE / sqrtf ((float) survey->counts[0]),
+        spreads[ENHANCE_BANDS];
 
   for (int band = 0; band < ENHANCE_BANDS; band++) {
     shape[band] = survey->quartiles[band] / quartiles[band];
@@ -250,7 +255,7 @@ enhance_survey_bands (const EnhanceSurvey *survey, float suspicion, float *shape
   for (int band = 0; band < ENHANCE_BANDS; band++) {
     float spread = enhance_maxf (spreads[band], spreads[ENHANCE_DIAGONAL_1]);
 
-    shape[band] /= spreads[band] * (1 + suspicion * (spread * spread - 1));
+    shape[band] /= spreads[band] * (1 + ENHANCE_SUSPICION * (spread * spread - 1));
   }
 }
 
@@ -261,10 +266,10 @@ enhance_survey_shape (const EnhanceSurvey *survey, EnhanceTrust trust, float *sh
 {
   float slack = trust.band_slack;
 
-  enhance_survey_bands (survey, trust.suspicion, shape);
+  enhance_survey_bands (survey, trust.unevenness, shape);
 
   float finest = shape[ENHANCE_DIAGONAL_1];
-  float edge_1 = enhance_clampf (shape[ENHANCE_EDGE_1], finest, slack * ENHANCE_MOST_RISE * finest);
+  float edge_1 = enhance_clampf (shape[ENHANCE_EDGE_1], finest, trust.first_rise * finest);
   float edge_2 = enhance_clampf (shape[ENHANCE_EDGE_2], edge_1, slack * edge_1 * edge_1 / finest);
   float diagonal_2 = enhance_clampf (shape[ENHANCE_DIAGONAL_2], edge_1, edge_2);
 

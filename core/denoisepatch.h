@@ -10,6 +10,10 @@
   6.0f /* quarters of a patch that differ by this factor are not just noise \
         */
 
+/* Moving a texture leaves an error. Where the patch has this many times its residual's fine energy,
+ * the residual may be all that, and says nothing about noise. */
+#define ENHANCE_TOO_DETAILED 7.0f
+
 /* A patch is surprised if its residual keeps this share of its coarse energy, beyond that multiple
  * of the noise's. */
 #define ENHANCE_SURPRISE_SHARE 0.25f
@@ -19,6 +23,7 @@
 typedef struct {
   EnhanceSpectrum own[ENHANCE_PATCH_CELLS], residual[ENHANCE_PATCH_CELLS];
   float doubt[ENHANCE_PATCH_CELLS], brightness[ENHANCE_PATCH_CELLS];
+  bool moved;
 } EnhancePatchCells;
 
 /* The first cell of patch @index of @patches, spread over @samples. */
@@ -27,6 +32,15 @@ enhance_patch_cell (int index, int patches, int samples)
 {
   return (2 * index + 1) * (samples / ENHANCE_PATCH) / (2 * patches) *
       (ENHANCE_PATCH / ENHANCE_CELL);
+}
+
+ENHANCE_INLINE EnhanceVector
+enhance_cell_vector (const EnhanceField *field, int c, int x, int y)
+{
+  const EnhanceComponent *component = &field->components[c];
+
+  return field
+      ->vectors[(y << component->sub_y >> 2) * field->blocks_x + (x << component->sub_x >> 2)];
 }
 
 /* The frame's luma over cell (@x, @y) of component @c. */
@@ -90,6 +104,11 @@ enhance_patch_look_up (
 
   x += i % 4;
   y += i / 4;
+  if (i == 0) {
+    EnhanceVector vector = enhance_cell_vector (&frame->field, c, x, y);
+
+    cells->moved = vector.x != 0 || vector.y != 0;
+  }
   cells->brightness[i] = enhance_cell_brightness (&frame->field, c, x, y);
   cells->doubt[i] = enhance_from_brief (component->cells.doubt[y * component->doubt.stride + x]);
 }
@@ -149,6 +168,9 @@ enhance_patch_judge (
   if (frame->has_past) {
     EnhancePatchSpectrum residual = enhance_patch_spectrum (cells->residual);
     float share = enhance_patch_share (cells);
+    bool too_detailed = cells->moved &&
+        enhance_level_mean (own.bands, 0) >
+            ENHANCE_TOO_DETAILED * share * enhance_level_mean (residual.bands, 0);
 
     patch.surprised = enhance_patch_is_surprised (component->noise, &own, &residual);
     for (int band = 0; band < ENHANCE_BANDS; band++)
@@ -156,6 +178,7 @@ enhance_patch_judge (
     for (int i = 0; i < 4; i++)
       own.quarters[i] = enhance_minf (own.quarters[i], residual.quarters[i] * share);
     patch.readings[1] = enhance_patch_reading (&own);
+    patch.readings[1].even &= !too_detailed;
   }
   component->patches[index] = patch;
 }

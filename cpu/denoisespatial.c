@@ -267,11 +267,15 @@ removed_by (const EnhanceDenoiseFrame *frame, int c, int level)
   const EnhanceComponent *component = &frame->field.components[c];
   float *memory = component->past[0].data;
 
-  if (level >= frame->levels)
-    return (EnhanceSheet){ NULL };
   if (level == 3)
     memory += (ptrdiff_t) component->now[1].stride * component->now[1].height;
   return enhance_sheet_over (memory, &component->now[level - 1]);
+}
+
+static EnhanceSheet
+coarser_than (const EnhanceDenoiseFrame *frame, int c, int level)
+{
+  return level + 1 < frame->levels ? removed_by (frame, c, level + 1) : (EnhanceSheet){ NULL };
 }
 
 /* Runs level 1 for the tile and for the row and LEAD columns before it. */
@@ -283,7 +287,7 @@ run_level_1 (
   int left = tile.x ? LEAD : 0, above = tile.y ? 1 : 0;
   Level job = { &frame->field.components[c], enhance_shrink (frame, c, 1),
     { tile.x - left, tile.y - above, tile.width + left, tile.height + above },
-    removed_by (frame, c, 2),
+    coarser_than (frame, c, 1),
     { enhance_sheet_row (&removed, 1 - above) + LEAD - left, removed.stride } };
 
   run_level (&job, march, 1);
@@ -311,7 +315,7 @@ enhance_denoise_shrink (
 
   EnhanceSheet removed = removed_by (frame, c, level);
 
-  job.coarser = removed_by (frame, c, level + 1);
+  job.coarser = coarser_than (frame, c, level);
   job.target = (EnhanceWindow){ enhance_sheet_row (&removed, tile.y) + tile.x, removed.stride };
   if (level == 2)
     run_level (&job, &march, 2);

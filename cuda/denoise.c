@@ -12,10 +12,11 @@
 #include "cuda/operation.h"
 
 /* A warp of the spatial pass reads 4 rows more than it finishes, so long marches waste least; but
- * there must be enough warps to hide the memory's latency. */
+ * there must be enough warps, so many per multiprocessor, to hide the memory's latency. */
 #define MOST_ROWS 64
 #define LEAST_ROWS 2
-#define WARPS_PER_MULTIPROCESSOR 16
+#define FINE_WARPS 32
+#define COARSE_WARPS 12
 
 typedef struct {
   EnhanceDenoiser denoiser;
@@ -49,7 +50,8 @@ open_denoiser (EnhanceDenoiser *denoiser, EnhanceSetup setup)
 
   setup.arena = &pieces.arena;
   enhance_denoiser_open (denoiser, &setup);
-  pieces = (Pieces){ { take_piece }, device->take (device, pieces.used) };
+  pieces.memory = device->take (device, pieces.used);
+  pieces.used = 0;
   enhance_denoiser_open (denoiser, &setup);
 }
 
@@ -181,8 +183,8 @@ shrink_grid (EnhanceCudaDenoise *argument, int level)
 static void
 shrink (const State *state, EnhanceCudaQueue *queue, EnhanceCudaDenoise *argument, int level)
 {
-  int blocks =
-      enhance_cuda_multiprocessors (queue) * WARPS_PER_MULTIPROCESSOR / ENHANCE_DENOISE_WARPS;
+  int blocks = enhance_cuda_multiprocessors (queue) * (level < 2 ? FINE_WARPS : COARSE_WARPS) /
+      ENHANCE_DENOISE_WARPS;
 
   for (int c = 0; c < argument->frame.in.colours; c++) {
     argument->removed[c] = removed_by (&argument->frame, c, level);

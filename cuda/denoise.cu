@@ -282,8 +282,7 @@ ENHANCE_DENOISE_KERNEL (predict, ENHANCE_DENOISE_THREADS, 6)
   if (!is_inside (component, at))
     return;
 
-  int block = (at.y << component->sub_y >> 2) * field->blocks_x + (at.x << component->sub_x >> 2);
-  EnhanceShift shift = enhance_shift (component, field->vectors[block]);
+  EnhanceShift shift = enhance_shift (component, enhance_cell_vector (field, at.c, at.x, at.y));
   EnhanceBrief doubt = enhance_carry_doubt (&component->doubt, shift, at.x, at.y);
   ptrdiff_t index = (ptrdiff_t) at.y * component->doubt.stride + at.x;
   Cell cell, moved;

@@ -239,6 +239,7 @@ ENHANCE_INLINE void
 write_picture (
     const Job *job, const EnhanceOutlet *outlet, bool sharpened, int y, Row source, Row removed)
 {
+  const EnhancePlane *plane = &outlet->plane;
   int samples[4];
 
 #pragma unroll
@@ -248,8 +249,16 @@ write_picture (
     contain (&job->sheet, job->lane.x, y, &source);
 #pragma unroll
   for (int i = 0; i < 4; i++)
-    samples[i] = enhance_outlet_sample (outlet, source.at[i], enhance_dither (job->lane.x + i, y));
-  enhance_run_store (&outlet->plane, job->lane.x, y, samples);
+    samples[i] = enhance_outlet_sample (outlet, source.at[i], enhance_dither (i, y));
+
+  /* Interleaved bytes, such as NV12's chroma, are common enough to be spared the general case. */
+  if (plane->step == 2 && plane->depth == 8 && job->lane.x + 4 <= plane->width) {
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+      enhance_plane_at (plane, job->lane.x, y)[2 * i] = (uint8_t) samples[i];
+  } else {
+    enhance_run_store (plane, job->lane.x, y, samples);
+  }
 }
 
 template <int LEVEL>

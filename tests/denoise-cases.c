@@ -3,7 +3,7 @@
 /* The ways in which denoisers are known to go wrong. */
 #include "denoise-clip.h"
 
-#include <math.h>
+#include "core/denoise.h"
 
 #define WIDTH 66
 #define HEIGHT 38
@@ -151,7 +151,7 @@ test_scene_cut (const char *backend, const char *format)
   GstVideoInfo info = video_info (format, 96, 64);
   Clip before = { .sigma = 10 }, after = { .sigma = 10, .scene = 3 };
   g_autoptr (Rig) rig = rig_new (info, "%swavelet post-messages=true", backend);
-  g_autoptr (Rig) fresh = rig_new (info, "%swavelet", backend);
+  g_autoptr (Rig) fresh = rig_new (info, "%swavelet temporal=0", backend);
   g_autoptr (Image) expected = clip_play (&after, fresh, 3, 3);
   g_autoptr (Image) clean = clip_frame (&after, info, 3);
 
@@ -316,6 +316,38 @@ test_temporal_changes_while_playing (const char *backend)
   g_assert_cmpfloat (MIN (results[0], results[2]), >, results[1] + 2);
 }
 
+typedef struct {
+  EnhanceArena arena;
+  size_t bytes;
+} Counter;
+
+static void *
+count_bytes (EnhanceArena *arena, size_t bytes)
+{
+  ((Counter *) arena)->bytes += bytes;
+  return NULL;
+}
+
+/* All memory is taken when the stream starts; three full planes need the most. */
+static void
+test_memory (void)
+{
+  static const int sizes[][2] = { { 640, 360 }, { 1920, 1080 }, { 3840, 2160 } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++) {
+    EnhancePlane plane = { .width = sizes[i][0], .height = sizes[i][1], .depth = 16 };
+    Counter counter = { { count_bytes } };
+    EnhanceSetup setup = { .in = { { plane, plane, plane }, 3 }, .arena = &counter.arena };
+    EnhanceDenoiser denoiser = { 0 };
+    double per_pixel;
+
+    enhance_denoiser_open (&denoiser, &setup);
+    per_pixel = (double) counter.bytes / plane.width / plane.height;
+    g_test_message ("%.1f bytes per pixel", per_pixel);
+    g_assert_cmpfloat (per_pixel, <=, 40);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -332,5 +364,6 @@ main (int argc, char **argv)
   test_add_twins ("/denoise/narrow-band", test_narrow_band);
   test_add_twins ("/denoise/instances", test_instances);
   test_add_twins ("/denoise/temporal-changes", test_temporal_changes_while_playing);
+  g_test_add_func ("/denoise/memory", test_memory);
   return test_run ();
 }

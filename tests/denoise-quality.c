@@ -93,6 +93,31 @@ test_clean_is_left_alone (const char *backend)
   }
 }
 
+/* Half a pixel further on in each frame. */
+static Colour
+paint_gravel (int x, int y, gconstpointer frame)
+{
+  double sum = 0;
+
+  for (int i = 0; i < 36; i++)
+    sum += noise_at (2 * x + i % 6 + *(const int *) frame, 2 * y + i / 6, 0);
+  return (Colour){ 128 + 5 * sum };
+}
+
+static void
+test_texture_is_not_noise (const char *backend)
+{
+  GstVideoInfo info = video_info ("GRAY8", 96, 64);
+  g_autoptr (Rig) rig = rig_new (info, "%swavelet", backend);
+
+  for (int frame = 0; frame < 6; frame++) {
+    g_autoptr (Image) in = image_paint (info, paint_gravel, &frame);
+    g_autoptr (Image) out = rig_process (rig, in);
+
+    g_assert_cmpfloat (psnr (out, in, 0, NULL), >, frame ? 50 : 30);
+  }
+}
+
 static void
 test_follows_the_gain (const char *backend)
 {
@@ -209,7 +234,7 @@ test_strength (const char *backend)
 static Colour
 paint_soft_edge (int x, int y, gconstpointer data)
 {
-  return (Colour){ 128 + 60 * tanh ((x - WIDTH / 2 + 0.5) / 2) };
+  return (Colour){ 128 + 60 * tanh ((x - WIDTH / 2.0 + 0.5) / 2) };
 }
 
 static void
@@ -264,6 +289,7 @@ main (int argc, char **argv)
   test_add_formats ("/denoise/every-format", test_every_format);
   test_add_twins ("/denoise/nothing-builds-up", test_nothing_builds_up);
   test_add_twins ("/denoise/clean", test_clean_is_left_alone);
+  test_add_twins ("/denoise/noise/texture", test_texture_is_not_noise);
   test_add_twins ("/denoise/noise/follows-the-gain", test_follows_the_gain);
   test_add_twins ("/denoise/noise/not-fooled", test_is_not_fooled);
   test_add_twins ("/denoise/noise/repeated-frames", test_repeated_frames);

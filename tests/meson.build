@@ -15,7 +15,7 @@ support_dep = declare_dependency(
 suites = {
   'crf-cases': ['crf-scene.c'],
   'crf-quality': ['crf-scene.c'],
-  'denoise-cases': ['denoise-clip.c'],
+  'denoise-cases': ['denoise-clip.c', '../core/denoise.c'],
   'denoise-quality': ['denoise-clip.c'],
   'denoise-reference': ['denoise-clip.c'],
   'element': [],
