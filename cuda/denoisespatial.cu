@@ -50,15 +50,18 @@ shifted (Row row)
   return result;
 }
 
-/* A strip that is INSIDE the sheet needs no mirrored columns. */
-template <bool INSIDE>
+/* A strip that is INSIDE the sheet needs no mirrored columns. The full-size sheet has whole groups
+ * of four, so there a lane outside loads a group and leaves it to in_order() to turn it round. */
+template <int LEVEL, bool INSIDE>
 ENHANCE_INLINE void
 fetch_four (const EnhanceSheet *sheet, const Lane *lane, int y, float *to, bool fifth)
 {
   const float *row = sheet->data + enhance_mirror (y, sheet->height) * sheet->stride;
 
-  if (INSIDE || lane->inside) {
+  if (INSIDE) {
     enhance_load_four (row, lane->x, to);
+  } else if (enhance_level_scale (LEVEL) == 0 || lane->inside) {
+    enhance_load_four (row, lane->columns[0] & ~3, to);
   } else {
 #pragma unroll
     for (int i = 0; i < 4; i++)
@@ -80,16 +83,16 @@ fetch (const Job *job, int y)
       enhance_level_cell (LEVEL, y, job->variance.height) * job->variance.stride;
   Fetched fetched = {};
 
-  fetch_four<INSIDE> (&job->sheet, lane, ahead, fetched.top, LEVEL > 0);
+  fetch_four<LEVEL, INSIDE> (&job->sheet, lane, ahead, fetched.top, LEVEL > 0);
   if (LEVEL > 0)
-    fetch_four<INSIDE> (&job->sheet, lane, ahead + 1, fetched.bottom, true);
+    fetch_four<LEVEL, INSIDE> (&job->sheet, lane, ahead + 1, fetched.bottom, true);
 #pragma unroll
   for (int i = 0; i < 4; i++)
     fetched.variances.at[i] = i % (4 >> enhance_level_scale (LEVEL))
         ? fetched.variances.at[(i - 1) & 3]
         : variances[lane->cells[i]];
   if (LEVEL == 0 && job->coarser.data) {
-    fetch_four<INSIDE> (&job->coarser, lane, y, fetched.coarser[0], false);
+    fetch_four<LEVEL, INSIDE> (&job->coarser, lane, y, fetched.coarser[0], false);
   } else if (LEVEL < ENHANCE_DENOISE_LEVELS - 1 && job->coarser.data) {
 #pragma unroll
     for (int k = 0; k < 2; k++) {
@@ -101,6 +104,27 @@ fetch (const Job *job, int y)
         fetched.coarser[k][i] =
             INSIDE ? (row + lane->coarser_columns[0])[i] : row[lane->coarser_columns[i]];
     }
+  }
+  return fetched;
+}
+
+ENHANCE_INLINE void
+reverse_if (bool condition, float *four)
+{
+  Row before = { { four[0], four[1], four[2], four[3] } };
+
+#pragma unroll
+  for (int i = 0; i < 4; i++)
+    four[i] = condition ? before.at[3 - i] : before.at[i];
+}
+
+template <int LEVEL, bool INSIDE>
+ENHANCE_INLINE Fetched
+in_order (const Lane *lane, Fetched fetched)
+{
+  if (!INSIDE && enhance_level_scale (LEVEL) == 0) {
+    reverse_if (!lane->inside, fetched.top);
+    reverse_if (!lane->inside, LEVEL ? fetched.bottom : fetched.coarser[0]);
   }
   return fetched;
 }
@@ -305,16 +329,17 @@ march_down (const EnhanceCudaDenoise *argument, EnhancePlace at, EnhanceShrink s
     return;
 #pragma unroll
   for (int step = -4; step < -1; step++) {
+    Fetched fetched = fetch<LEVEL, INSIDE> (&job, first + step * SPACING);
+
     source = march.input;
-    analyse<SPACING> (
-        &march, input_of<LEVEL> (fetch<LEVEL, INSIDE> (&job, first + step * SPACING)));
+    analyse<SPACING> (&march, input_of<LEVEL> (in_order<LEVEL, INSIDE> (&job.lane, fetched)));
   }
 
   Fetched next = fetch<LEVEL, INSIDE> (&job, first - SPACING);
 
 #pragma unroll(PLAIN ? 2 : 1)
   for (int y = first - SPACING; y < end; y += SPACING) {
-    Fetched fetched = next;
+    Fetched fetched = in_order<LEVEL, INSIDE> (&job.lane, next);
     Row next_source = march.input;
 
     next = fetch<LEVEL, INSIDE> (&job, y + SPACING);

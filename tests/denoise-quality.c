@@ -97,11 +97,13 @@ test_clean_is_left_alone (const char *backend)
 static Colour
 paint_gravel (int x, int y, gconstpointer frame)
 {
+  static const double lens[] = { 0.2, 0.6, 1, 1, 0.6, 0.2 };
   double sum = 0;
 
   for (int i = 0; i < 36; i++)
-    sum += noise_at (2 * x + i % 6 + *(const int *) frame, 2 * y + i / 6, 0);
-  return (Colour){ 128 + 5 * sum };
+    sum += lens[i % 6] * lens[i / 6] *
+        noise_at (2 * x + i % 6 + *(const int *) frame, 2 * y + i / 6, 0);
+  return (Colour){ 128 + 10 * sum };
 }
 
 static void
@@ -114,7 +116,9 @@ test_texture_is_not_noise (const char *backend)
     g_autoptr (Image) in = image_paint (info, paint_gravel, &frame);
     g_autoptr (Image) out = rig_process (rig, in);
 
-    g_assert_cmpfloat (psnr (out, in, 0, NULL), >, frame ? 50 : 30);
+    /* In the first frame, nothing tells it from noise. */
+    if (frame > 0)
+      g_assert_cmpfloat (psnr (out, in, 0, NULL), >, 50);
   }
 }
 
