@@ -66,6 +66,9 @@ store_value (GstEnhanceElement *self, guint index, const GValue *value, GError *
   if (!gst_enhance_property_store (klass->properties->pdata[index], value, target, error))
     return FALSE;
   g_value_copy (value, &self->values[index]);
+  /* A preset cannot hold NULL. */
+  if (G_VALUE_HOLDS_STRING (value) && !g_value_get_string (value))
+    g_value_set_static_string (&self->values[index], "");
   return TRUE;
 }
 

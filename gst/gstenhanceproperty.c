@@ -45,7 +45,7 @@ gst_enhance_property_spec (const GstEnhanceProperty *property)
     case GST_ENHANCE_TEXT:
       break;
   }
-  return g_param_spec_string (name, nick, blurb, NULL, flags);
+  return g_param_spec_string (name, nick, blurb, "", flags);
 }
 
 gboolean

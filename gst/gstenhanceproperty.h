@@ -10,7 +10,7 @@ typedef enum {
   GST_ENHANCE_INT,   /* an int field */
   GST_ENHANCE_FLOAT, /* a float field, and a double to the user */
   GST_ENHANCE_ENUM,  /* an int-sized field */
-  GST_ENHANCE_TEXT,  /* a string, NULL by default, that @parse turns into the field */
+  GST_ENHANCE_TEXT,  /* a string, empty by default, that @parse turns into the field */
 } GstEnhancePropertyKind;
 
 typedef enum {

@@ -463,7 +463,7 @@ test_saved_preset (void)
   g_clear_pointer (&roi, g_free);
   g_assert_true (gst_preset_load_preset (GST_PRESET (loaded), "whole"));
   g_object_get (loaded, "roi", &roi, NULL);
-  g_assert_null (roi);
+  g_assert_cmpstr (roi, ==, "");
 }
 
 static void

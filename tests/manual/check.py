@@ -113,8 +113,8 @@ def is_default(text, spec, value):
         return text == "read only"
     if isinstance(value, GObject.GEnum):
         return text == value.value_nick
-    if isinstance(value, bool) or value is None:
-        return text == str(value).lower()
+    if isinstance(value, bool | str):
+        return text == (str(value).lower() or "none")
     return float(text.replace("−", "-")) == value
 
 
