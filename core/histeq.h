@@ -22,10 +22,6 @@ typedef enum {
   ENHANCE_HISTEQ_GLOBAL,
 } EnhanceHisteqMode;
 
-typedef struct {
-  int x, y, width, height;
-} EnhanceRect;
-
 /* gst/gstenhancehisteq.c describes each. */
 typedef struct {
   EnhanceHisteqMode mode;

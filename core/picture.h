@@ -9,6 +9,10 @@
 #define ENHANCE_ALPHA 3 /* index into EnhancePicture.planes */
 
 typedef struct {
+  int x, y, width, height;
+} EnhanceRect;
+
+typedef struct {
   uint8_t *data; /* the first sample; a device address on the CUDA back end */
   int stride;    /* bytes from row to row */
   int step;      /* bytes from sample to sample */

@@ -13,28 +13,16 @@
 #include "gstenhancefilter.h"
 
 #include "core/histeq.h"
+#include "gstenhancerect.h"
 
 #define FIELD(name) offsetof (EnhanceHisteqSettings, name)
-/* Far past any frame, and small enough that sums cannot overflow. */
-#define MAX_COORDINATE 1000000
 
 static gboolean
 parse_roi (const char *text, gpointer field)
 {
-  g_auto (GStrv) words = g_strsplit (text ? text : "", ",", -1);
-  gint64 numbers[4] = { 0 };
-  guint count = g_strv_length (words);
-
-  if (count != 0 && count != 4)
-    return FALSE;
-  for (guint i = 0; i < count; i++)
-    if (!g_ascii_string_to_signed (
-            g_strstrip (words[i]), 10, i < 2 ? -MAX_COORDINATE : 1, G_MAXINT, &numbers[i], NULL))
-      return FALSE;
-  for (guint i = 0; i < count; i++)
-    numbers[i] = MIN (numbers[i], (gint64) 2 * MAX_COORDINATE);
-  *(EnhanceRect *) field =
-      (EnhanceRect){ (int) numbers[0], (int) numbers[1], (int) numbers[2], (int) numbers[3] };
+  if (text && *text)
+    return gst_enhance_rect_parse (text, field);
+  *(EnhanceRect *) field = (EnhanceRect){ 0 };
   return TRUE;
 }
 

@@ -10,6 +10,7 @@ plugin_sources = files(
   'gstenhancelifecycle.c',
   'gstenhancenegotiation.c',
   'gstenhanceproperty.c',
+  'gstenhancerect.c',
   'gstenhancestream.c',
   'gstenhancetransform.c',
   'gstenhancewavelet.c',
