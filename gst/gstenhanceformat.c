@@ -60,7 +60,8 @@ describe_picture (GstEnhanceFormat *format)
   picture->sub_x = (int) video->finfo->w_sub[1];
   picture->sub_y = (int) video->finfo->h_sub[1];
   picture->rgb = GST_VIDEO_INFO_IS_RGB (video);
-  picture->has_alpha = GST_VIDEO_INFO_HAS_ALPHA (video);
+  /* GStreamer 1.22 does not flag AV12 as having alpha. */
+  picture->has_alpha = GST_VIDEO_INFO_N_COMPONENTS (video) == 4;
   picture->full_range = range == GST_VIDEO_COLOR_RANGE_UNKNOWN
       ? !GST_VIDEO_INFO_IS_YUV (video)
       : range == GST_VIDEO_COLOR_RANGE_0_255;
@@ -177,6 +178,69 @@ block_fits (const GstEnhanceMapping *mapping, const GstEnhanceFormat *format, gu
       MAX (first, last) + row_bytes <= (gssize) map->size;
 }
 
+/* The buffer from which alphacombine took the last of @buffer's memories, if it did. */
+static GstBuffer *
+find_mask (GstBuffer *buffer)
+{
+  guint memories = gst_buffer_n_memory (buffer);
+  gpointer state = NULL;
+  GstMeta *meta;
+
+  while (memories > 1 &&
+      (meta = gst_buffer_iterate_meta_filtered (buffer, &state, GST_PARENT_BUFFER_META_API_TYPE))) {
+    GstBuffer *parent = ((GstParentBufferMeta *) meta)->buffer;
+
+    if (gst_buffer_n_memory (parent) > 0 &&
+        gst_buffer_peek_memory (parent, 0) == gst_buffer_peek_memory (buffer, memories - 1))
+      return parent;
+  }
+  return NULL;
+}
+
+/* A mask without a GstVideoMeta has the default layout of GRAY8, or else of I420 or NV12. */
+static gboolean
+could_be_mask_for (const GstVideoInfo *video, int stride, gsize size)
+{
+  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_I420,
+    GST_VIDEO_FORMAT_NV12 };
+  GstVideoInfo mask;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++)
+    if (gst_video_info_set_format (&mask, formats[i], video->width, video->height) &&
+        stride == mask.stride[0] && size >= mask.size && size < mask.size + stride)
+      return TRUE;
+  return FALSE;
+}
+
+/* alphacombine attaches a mask of any size, and describes it as if it had the frame's. */
+static gboolean
+check_alpha_size (const GstEnhanceFormat *format, GstBuffer *buffer, GError **error)
+{
+  const GstVideoInfo *video = &format->video;
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  GstBuffer *mask = meta && format->picture.has_alpha ? find_mask (buffer) : NULL;
+  g_autofree char *size = NULL;
+
+  if (!mask)
+    return TRUE;
+  const GstVideoMeta *own = gst_buffer_get_video_meta (mask);
+  int stride = meta->stride[format->n_blocks - 1];
+
+  /* A decoder's metas may tell of a padded size. */
+  if (own && (own->width != meta->width || own->height != meta->height) &&
+      ((int) own->width != video->width || (int) own->height != video->height))
+    size = g_strdup_printf ("is %ux%u", own->width, own->height);
+  if (!own && !could_be_mask_for (video, stride, gst_buffer_get_size (mask)))
+    size = g_strdup_printf (
+        "has %" G_GSIZE_FORMAT " bytes in rows of %d", gst_buffer_get_size (mask), stride);
+  if (size)
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "the alpha plane %s, but the frame is %dx%d: scale the mask to that size before "
+        "alphacombine",
+        size, video->width, video->height);
+  return size == NULL;
+}
+
 static gboolean
 map_video (GstEnhanceMapping *mapping, const GstEnhanceFormat *format, GstBuffer *buffer,
     GstMapFlags flags)
@@ -215,6 +279,8 @@ gst_enhance_map (GstEnhanceMapping *mapping, const GstEnhanceFormat *format, Gst
     GstMapFlags flags, GError **error)
 {
   *mapping = (GstEnhanceMapping){ .is_video = format->is_video };
+  if (!check_alpha_size (format, buffer, error))
+    return FALSE;
   if ((format->is_video ? map_video : map_opaque) (mapping, format, buffer, flags))
     return TRUE;
 
