@@ -3,6 +3,7 @@ core_sources = files(
   'denoise.c',
   'crf.c',
   'histeq.c',
+  'inpaint.c',
   'transform.c',
   'transformtaps.c',
 )

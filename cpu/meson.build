@@ -11,6 +11,11 @@ cpu_operations = files(
   'histeq.c',
   'histeqcount.c',
   'histeqmap.c',
+  'inpaint.c',
+  'inpaint2.c',
+  'inpaint4.c',
+  'inpaint8.c',
+  'inpaint16.c',
   'rows.c',
   'transform.c',
 )
@@ -29,7 +34,8 @@ openmp_dep = dependency('openmp')
 cpu_builds = []
 foreach level, flags : cpu_levels
   cpu_builds += static_library('enhance-' + level, cpu_operations,
-    c_args: flags + ['-DENHANCE_CPU_LEVEL=' + level],
+    # Wide vectors are only passed to functions that are inlined, so their ABI does not matter.
+    c_args: flags + ['-DENHANCE_CPU_LEVEL=' + level, '-Wno-psabi'],
     include_directories: root_include,
     implicit_include_directories: false,
     dependencies: openmp_dep,

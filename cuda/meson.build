@@ -6,6 +6,7 @@ cuda_kernels = [
   'crf',
   'histeqcount',
   'histeqmap',
+  'inpaint',
   'transform',
 ]
 
@@ -15,6 +16,7 @@ cuda_sources = files(
   'crf.c',
   'driver.c',
   'histeq.c',
+  'inpaint.c',
   'queue.c',
   'transform.c',
 )

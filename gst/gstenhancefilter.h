@@ -70,4 +70,5 @@ typedef struct {
 
 extern const GstEnhanceFilter gst_enhance_crf;
 extern const GstEnhanceFilter gst_enhance_histeq;
+extern const GstEnhanceFilter gst_enhance_inpaint;
 extern const GstEnhanceFilter gst_enhance_wavelet;

@@ -9,8 +9,8 @@ gst_enhance_rect (gint64 x, gint64 y, gint64 width, gint64 height)
 {
   const gint64 far = (gint64) 2 * MAX_COORDINATE;
 
-  return (EnhanceRect){ (int) MIN (x, far), (int) MIN (y, far), (int) MIN (width, far),
-    (int) MIN (height, far) };
+  return (EnhanceRect){ (int) CLAMP (x, -far, far), (int) CLAMP (y, -far, far),
+    (int) MIN (width, far), (int) MIN (height, far) };
 }
 
 gboolean

@@ -5,6 +5,7 @@
 static const GstEnhanceFilter *const filters[] = {
   &gst_enhance_crf,
   &gst_enhance_histeq,
+  &gst_enhance_inpaint,
   &gst_enhance_wavelet,
 };
 

@@ -23,6 +23,8 @@ suites = {
   'histeq-picture': [],
   'histeq-reference': [],
   'histeq-time': [],
+  'inpaint-reference': ['inpaint-clip.c'],
+  'inpaint-stream': ['inpaint-clip.c'],
   'memory': [],
   'neighbours': [],
   'property': [],
@@ -61,8 +63,8 @@ if nvcc.found()
   test('faults', faults, env: test_env, protocol: 'tap', timeout: 600)
 endif
 
-bench_sources = files('bench/breadth.c', 'bench/cpu.c', 'bench/main.c', 'bench/run.c',
-  'bench/soak.c', 'bench/source.c', 'support/image.c')
+bench_sources = files('bench/breadth.c', 'bench/cpu.c', 'bench/inpaint.c', 'bench/main.c',
+  'bench/run.c', 'bench/soak.c', 'bench/source.c', 'support/image.c')
 bench_sources += files('bench/crf.c', 'crf-scene.c')
 if nvcc.found()
   bench_sources += files('bench/device.c', 'bench/gpu.c')

@@ -58,9 +58,21 @@ crf_settings (GRand *random)
   return g_strjoin (" ", iterations, radius, sigma, time, NULL);
 }
 
+static char *
+inpaint_settings (GRand *random)
+{
+  const char *regions = PICK (random, "regions=0,0,1,1", "regions=1,1,999,999",
+      "regions=0,0,999,999", "regions=\"-3,1,20,9;31,0,2,999;40,20,90,70\"");
+  const char *frames = PICK (random, "", "frames=1", "frames=3", "frames=5", "frames=16");
+  const char *weight = PICK (random, "", "time-weight=0", "time-weight=0.01", "time-weight=100");
+
+  return g_strjoin (" ", regions, frames, weight, NULL);
+}
+
 static const Filter filters[] = {
   { "crf", crf_settings, 0, alpha_formats },
   { "histeq", histeq_settings, 0 },
+  { "inpaint", inpaint_settings, 1 },
   { "wavelet", denoise_settings, 0 },
 };
 

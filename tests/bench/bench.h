@@ -68,8 +68,11 @@ void bench_cpu (void);
 void bench_crf (void);
 void bench_breadth (void);
 void bench_soak (void);
+void bench_inpaint (void);
 
 #ifdef HAVE_CUDA
+/* The first GPU's, which is current from the first call on. */
+struct EnhanceCudaContext *device_context (void);
 /* Seconds per frame of @bytes, going up and down at once between pinned and device memory. */
 double link_seconds (gsize bytes);
 /* The device memory in use, in bytes. */

@@ -11,9 +11,9 @@
 #define SECONDS 0.08
 
 /* An @ stands for the back end. */
-static const char *const modes[] = { "@histeq", "@histeq mode=global", "@wavelet",
-  "@wavelet temporal=0", "@wavelet mode=subbands", "@wavelet mode=forward ! @wavelet mode=inverse",
-  "@wavelet mode=subbands levels=2 frames=4" };
+static const char *const modes[] = { "@histeq", "@histeq mode=global", "@inpaint regions=8,8,96,32",
+  "@wavelet", "@wavelet temporal=0", "@wavelet mode=subbands",
+  "@wavelet mode=forward ! @wavelet mode=inverse", "@wavelet mode=subbands levels=2 frames=4" };
 
 static int outliers;
 

@@ -24,9 +24,8 @@
   }                                                          \
   G_STMT_END
 
-/* Current from the first call on. */
-static EnhanceCudaContext *
-context (void)
+EnhanceCudaContext *
+device_context (void)
 {
   static EnhanceCudaContext *primary;
   GError *error = NULL;
@@ -43,7 +42,7 @@ device_memory_used (void)
 {
   size_t free_bytes, total;
 
-  context ();
+  device_context ();
   CU (cuMemGetInfo, &free_bytes, &total);
   return total - free_bytes;
 }
@@ -56,7 +55,7 @@ link_seconds (gsize bytes)
   CUdeviceptr device;
   void *pinned;
 
-  context ();
+  device_context ();
   CU (cuStreamCreate, &up, CU_STREAM_NON_BLOCKING);
   CU (cuStreamCreate, &down, CU_STREAM_NON_BLOCKING);
   CU (cuMemAlloc, &device, bytes * 2 * LINK_BUFFERS);
@@ -180,7 +179,8 @@ operation_seconds (const char *description, GstVideoInfo info, Content content, 
     fail ("%s refuses its caps", description);
   EnhanceSetup setup = { work.plan->in.picture, work.plan->out.picture, work.plan->settings };
 
-  work.queue = enhance_cuda_queue_new (context (), work.plan->operation->cuda, setup, &work.error);
+  work.queue =
+      enhance_cuda_queue_new (device_context (), work.plan->operation->cuda, setup, &work.error);
   if (!work.queue)
     fail ("%s", work.error->message);
   load_frames (&work, content);
@@ -221,7 +221,7 @@ bench_kernels (void)
   static const char *const contents[] = { "", "flat", "two levels", "person" };
   const char *only = g_getenv ("BENCH_ONLY");
 
-  context ();
+  device_context ();
   double bandwidth = copy_bandwidth ();
 
   g_print (

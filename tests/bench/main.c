@@ -19,6 +19,7 @@ static const struct {
 #endif
   { "cpu", "instruction sets and threads", bench_cpu },
   { "crf", "cpucrf on one core; cudacrf is among the kernels", bench_crf },
+  { "inpaint", "holes of several shapes, on one core and on a GPU if there is one", bench_inpaint },
   { "breadth", "every mode, format, memory and size, those matching BENCH_ONLY", bench_breadth },
   { "soak", "memory over a million small frames", bench_soak },
 };

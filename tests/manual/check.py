@@ -31,6 +31,7 @@ READY = {
     "camera-wall": [AWKWARD_NAME, "clip.mkv", "mask.mkv"],
     "gpu-decode": [AWKWARD_NAME],
     "remove-background": [AWKWARD_NAME, "mask.mkv", "subject.mkv"],
+    "remove-logo": [AWKWARD_NAME, "mask.png"],
     "rtsp-camera": [CAMERA],
     "thermal-camera": ["/dev/video2"],
 }

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Marks the holes of the newest frame, and decides how many frames the window has. */
+#pragma once
+
+#include "core/inpaintcrew.h"
+
+#include <stdlib.h>
+
+#define ENHANCE_INPAINT_CELLS (ENHANCE_INPAINT_GRID * ENHANCE_INPAINT_GRID)
+#define ENHANCE_INPAINT_PROBES 11 /* along a side of a cell */
+/* At a cut, cells change by this many levels on average, or by less in a flat picture. */
+#define ENHANCE_INPAINT_CUT 20.0f
+#define ENHANCE_INPAINT_FLAT_CUT 6.0f
+
+typedef struct {
+  int frames;
+  bool follows;      /* the frame before shows the same scene, even if it is not in the window */
+  bool as_before;    /* its equations are those of the frame before, but for the samples */
+  uint32_t contents; /* the records' united, but ENHANCE_INPAINT_HAS_HOLE is the newest's */
+} EnhanceInpaintWindow;
+
+/* The bits of word @k that stand for an x below @end. */
+ENHANCE_INLINE uint32_t
+enhance_bits_below (int end, int k)
+{
+  int count = end - 32 * k;
+
+  return count >= 32 ? ~0u : (1u << enhance_max (count, 0)) - 1;
+}
+
+/* Bit i of the result tells whether bit 2i or 2i + 1 is set. */
+ENHANCE_INLINE uint32_t
+enhance_bits_halve (uint32_t word)
+{
+  word = (word | word >> 1) & 0x55555555;
+  word = (word | word >> 1) & 0x33333333;
+  word = (word | word >> 2) & 0x0f0f0f0f;
+  word = (word | word >> 4) & 0x00ff00ff;
+  return (word | word >> 8) & 0xffff;
+}
+
+ENHANCE_INLINE uint32_t *
+enhance_inpaint_holes (const EnhanceInpaint *inpaint, int slot, int row)
+{
+  return inpaint->holes + slot * inpaint->slot_words + row * inpaint->levels[0].pitch;
+}
+
+ENHANCE_INLINE bool
+enhance_inpaint_is_hole (const EnhanceInpaint *inpaint, int slot, int row, int x)
+{
+  return enhance_inpaint_holes (inpaint, slot, row)[x >> 5] >> (x & 31) & 1;
+}
+
+typedef uint32_t __attribute__ ((may_alias)) EnhanceQuad;
+
+/* Which of 32 pixels have alpha below half. Most words have none, and are read four bytes at once.
+ */
+ENHANCE_INLINE uint32_t
+enhance_inpaint_transparent (const uint8_t *alpha, int step)
+{
+  int offset = (int) ((uintptr_t) alpha % 4);
+  const EnhanceQuad *quads = (const EnhanceQuad *) __builtin_assume_aligned (alpha - offset, 32);
+  uint32_t all = ~0u, word = 0;
+
+  for (int i = 0; i < 8 * step; i++)
+    all &= quads[i];
+  if (step == 1 ? (all & 0x80808080) == 0x80808080 : ((const uint8_t *) &all)[offset] >= 128)
+    return 0;
+  for (int i = 0; i < 32; i++)
+    word |= (uint32_t) (alpha[i * step] < 128) << i;
+  return word;
+}
+
+ENHANCE_INLINE void
+enhance_inpaint_mark_luma (const EnhanceInpaint *inpaint, int index)
+{
+  EnhanceInpaintRow row = enhance_inpaint_row (inpaint, 0, index);
+  const EnhancePlane *alpha = &inpaint->kept_alpha[row.sheet];
+  uint32_t *holes = enhance_inpaint_holes (inpaint, inpaint->slot, index);
+  int y = row.y * inpaint->fields + row.sheet, words = inpaint->levels[0].pitch;
+  const uint32_t *mask = inpaint->mask ? inpaint->mask + y * words : NULL;
+  const uint8_t *alphas =
+      alpha->data ? enhance_plane_at (alpha, 0, row.y) + inpaint->slot * inpaint->slot_bytes : NULL;
+
+  ENHANCE_FOR_WORDS (k, 0, words) {
+    uint32_t word = mask ? mask[k] : 0;
+
+    if (alphas)
+      word |= alpha->step == 1 ? enhance_inpaint_transparent (alphas + 32 * k, 1)
+                               : enhance_inpaint_transparent (alphas + 128 * k, 4);
+    holes[k] = word & enhance_bits_below (row.width, k);
+  }
+  for (int r = 0; r < inpaint->n_rects; r++) {
+    EnhanceRect rect = inpaint->rects[r];
+
+    if (y < rect.y || y >= rect.y + rect.height)
+      continue;
+    int left = enhance_max (rect.x, 0), right = enhance_clamp (rect.x + rect.width, 0, row.width);
+
+    ENHANCE_FOR_WORDS (k, left / 32, enhance_inpaint_words (right))
+      holes[k] |= enhance_bits_below (right, k) & ~enhance_bits_below (left, k);
+  }
+}
+
+/* A chroma sample is a hole if any of its pixels is, since it holds some of that pixel's colour. */
+ENHANCE_INLINE void
+enhance_inpaint_mark_chroma (const EnhanceInpaint *inpaint, EnhanceInpaintRow row, uint32_t *holes)
+{
+  const EnhanceInpaintLevel *fine = &inpaint->levels[0];
+  int field = row.sheet % inpaint->fields, last = fine->first_row[field + 1] - 1;
+  int top = enhance_min (fine->first_row[field] + (row.y << inpaint->sub_y), last);
+  const uint32_t *upper = enhance_inpaint_holes (inpaint, inpaint->slot, top);
+  const uint32_t *lower =
+      enhance_inpaint_holes (inpaint, inpaint->slot, enhance_min (top + inpaint->sub_y, last));
+  int pitch = fine->pitch, sub_x = inpaint->sub_x;
+
+  ENHANCE_FOR_WORDS (k, 0, enhance_inpaint_words (row.width)) {
+    int first = k << sub_x;
+    uint32_t left = upper[first] | lower[first];
+    uint32_t right = sub_x && first + 1 < pitch ? upper[first + 1] | lower[first + 1] : 0;
+
+    holes[k] = sub_x && (left | right)
+        ? enhance_bits_halve (left) | enhance_bits_halve (right) << 16
+        : left;
+  }
+}
+
+/* Completes a row of the newest bitmap, and returns its share of the record's contents. */
+ENHANCE_INLINE uint32_t
+enhance_inpaint_survey_row (const EnhanceInpaint *inpaint, int index)
+{
+  EnhanceInpaintRow row = enhance_inpaint_row (inpaint, 0, index);
+  uint32_t *holes = enhance_inpaint_holes (inpaint, inpaint->slot, index);
+  const uint32_t *before =
+      enhance_inpaint_holes (inpaint, enhance_inpaint_slot (inpaint, 1), index);
+  uint32_t hole = 0, known = 0, moved = 0;
+
+  if (row.sheet >= inpaint->fields)
+    enhance_inpaint_mark_chroma (inpaint, row, holes);
+  ENHANCE_FOR_WORDS (k, 0, enhance_inpaint_words (row.width)) {
+    hole |= holes[k];
+    moved |= holes[k] ^ before[k];
+    known |= ~holes[k] & enhance_bits_below (row.width, k);
+  }
+  return (hole ? ENHANCE_INPAINT_HAS_HOLE : 0) | (moved ? ENHANCE_INPAINT_HOLES_MOVED : 0) |
+      (known ? 1u << row.sheet : 0);
+}
+
+/* Cuts are sought in the first field. */
+ENHANCE_INLINE void
+enhance_inpaint_survey_cell (const EnhanceInpaint *inpaint, int index)
+{
+  const int probes = ENHANCE_INPAINT_PROBES, side = 2 * ENHANCE_INPAINT_GRID * probes;
+  int colour = index / ENHANCE_INPAINT_CELLS, cell = index % ENHANCE_INPAINT_CELLS;
+  int previous = enhance_inpaint_slot (inpaint, 1);
+  int sub_x = colour ? inpaint->sub_x : 0, sub_y = colour ? inpaint->sub_y : 0;
+  const EnhancePlane *sheet = &inpaint->kept[colour * inpaint->fields];
+  EnhancePlane now = enhance_inpaint_in_slot (inpaint, sheet, inpaint->slot);
+  EnhancePlane before = enhance_inpaint_in_slot (inpaint, sheet, previous);
+  EnhanceInpaintCell sums = { 0 };
+
+  ENHANCE_FOR_WORDS (i, 0, probes * probes) {
+    int x = (2 * (cell % ENHANCE_INPAINT_GRID * probes + i % probes) + 1) * now.width / side;
+    int y = (2 * (cell / ENHANCE_INPAINT_GRID * probes + i / probes) + 1) * now.height / side;
+    int known = !(enhance_inpaint_is_hole (inpaint, inpaint->slot, y << sub_y, x << sub_x) ||
+        enhance_inpaint_is_hole (inpaint, previous, y << sub_y, x << sub_x));
+
+    sums.count += known;
+    sums.now += known * enhance_plane_get (&now, x, y);
+    sums.before += known * enhance_plane_get (&before, x, y);
+  }
+  sums.count = (int) enhance_squad_sum (sums.count);
+  sums.now = (int) enhance_squad_sum (sums.now);
+  sums.before = (int) enhance_squad_sum (sums.before);
+  if (enhance_squad_member () == 0)
+    inpaint->cells[index] = sums;
+}
+
+ENHANCE_INLINE bool
+enhance_inpaint_is_cut (const EnhanceInpaint *inpaint, const EnhanceInpaintCell *cells)
+{
+  uint32_t count = 0, sum = 0, change = 0, spread = 0;
+
+  ENHANCE_FOR_WORDS (i, 0, ENHANCE_INPAINT_CELLS) {
+    count += cells[i].count;
+    sum += cells[i].now;
+    change += abs (cells[i].now - cells[i].before);
+  }
+  count = enhance_squad_sum (count);
+  int mean = (int) enhance_squad_sum (sum) / enhance_max ((int) count, 1);
+
+  ENHANCE_FOR_WORDS (i, 0, ENHANCE_INPAINT_CELLS)
+    spread += abs (cells[i].now - mean * cells[i].count);
+  float level = inpaint->level * (float) count;
+  float limit = ENHANCE_INPAINT_FLAT_CUT * level + 0.5f * (float) enhance_squad_sum (spread);
+
+  return (float) enhance_squad_sum (change) > enhance_minf (limit, ENHANCE_INPAINT_CUT * level);
+}
+
+ENHANCE_INLINE EnhanceInpaintWindow
+enhance_inpaint_choose_window (
+    const EnhanceInpaint *inpaint, const EnhanceCrew *crew, uint32_t contents)
+{
+  EnhanceInpaintRecord before = inpaint->records[enhance_inpaint_slot (inpaint, 1)];
+  EnhanceInpaintRecord record = { 1, 0, contents };
+  EnhanceInpaintWindow window = { 1, !inpaint->restart, false, contents };
+  bool cut = false;
+
+  ENHANCE_FOR_OWN (colour, inpaint->colours)
+    cut |= enhance_inpaint_is_cut (inpaint, inpaint->cells + colour * ENHANCE_INPAINT_CELLS);
+  window.follows &= !enhance_own_any (cut);
+  if (window.follows)
+    record.window = enhance_min (before.window + 1, inpaint->frames);
+  if (!inpaint->restart && !(contents & ENHANCE_INPAINT_HOLES_MOVED))
+    record.steady = enhance_min (before.steady + 1, inpaint->frames);
+  ENHANCE_FOR_ROWS (crew, only, 1)
+    inpaint->records[inpaint->slot] = record;
+
+  window.frames = inpaint->time_weight > 0 ? record.window : 1;
+  window.as_before = !inpaint->cold && record.window == before.window &&
+      record.steady >= window.frames && inpaint->time_weight == inpaint->previous_time_weight;
+  for (int age = 1; age < window.frames; age++)
+    window.contents |=
+        inpaint->records[enhance_inpaint_slot (inpaint, age)].contents & ~ENHANCE_INPAINT_HAS_HOLE;
+  return window;
+}
+
+ENHANCE_INLINE EnhanceInpaintWindow
+enhance_inpaint_find_holes (const EnhanceInpaint *inpaint, EnhanceCrew *crew)
+{
+  const int *first_row = inpaint->levels[0].first_row;
+
+  enhance_crew_meet (crew, false);
+  ENHANCE_FOR_ROWS (crew, row, first_row[inpaint->fields])
+    enhance_inpaint_mark_luma (inpaint, row);
+  enhance_crew_meet (crew, false);
+  ENHANCE_FOR_ROWS (crew, row, first_row[inpaint->sheets])
+    crew->flags |= enhance_inpaint_survey_row (inpaint, row);
+  ENHANCE_FOR_ROWS (crew, cell, inpaint->colours * ENHANCE_INPAINT_CELLS)
+    enhance_inpaint_survey_cell (inpaint, cell);
+  return enhance_inpaint_choose_window (inpaint, crew, enhance_crew_tally (crew).flags);
+}
