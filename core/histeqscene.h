@@ -301,6 +301,7 @@ enhance_histeq_update_scene (
   EnhanceBaseCurve base = enhance_scene_base_curve (histeq, work, range, noise, step);
   float snap = histeq->frozen ? 0.0f : enhance_scene_snap (histeq, work, scene);
 
+  enhance_team_sync ();
   if (!enhance_team_leads ())
     return;
   scene->low = (float) range.low;

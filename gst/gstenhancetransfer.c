@@ -8,7 +8,6 @@
 
 /* Smaller uploads waste the link; larger ones start late. */
 #define PIECE_BYTES ((gsize) 1 << 20)
-#define PIECES_PER_THREAD 2
 #define MAX_HELPERS 5
 
 static gsize
@@ -176,7 +175,7 @@ gboolean
 gst_enhance_upload_staged (
     const GstEnhanceStagedUpload *upload, GstTaskPool *helpers, GError **error)
 {
-  gsize wanted = (gst_enhance_device_size (upload->format) - 1) / PIECE_BYTES / PIECES_PER_THREAD;
+  gsize wanted = (gst_enhance_device_size (upload->format) - 1) / PIECE_BYTES;
   gsize n_helpers =
       MIN (wanted, gst_shared_task_pool_get_max_threads (GST_SHARED_TASK_POOL (helpers)));
   Stager stagers[1 + MAX_HELPERS];

@@ -115,7 +115,7 @@ wait_for_frames (Run *run, guint count)
 void
 run_begin_counting (Run *run)
 {
-  wait_for_frames (run, run->feed.info.size > 20 << 20 ? WARM_FRAMES / 2 : WARM_FRAMES);
+  wait_for_frames (run, WARM_FRAMES);
   g_mutex_lock (&run->lock);
   g_array_set_size (run->delays, 0);
   run->late = run->lost = 0;
