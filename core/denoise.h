@@ -19,6 +19,8 @@
 
 #ifdef __CUDACC__
 #define ENHANCE_UNROLL _Pragma ("unroll")
+#elif defined(__SANITIZE_ADDRESS__)
+#define ENHANCE_UNROLL /* with a check at every access, unrolled loops take minutes to compile */
 #else
 #define ENHANCE_UNROLL _Pragma ("GCC unroll 16")
 #endif
