@@ -190,6 +190,13 @@ enhance_squad_collect (const EnhanceTally *tallies, int count)
   return enhance_squad_tally (mine);
 }
 
+ENHANCE_INLINE void
+enhance_squad_post (EnhanceTally *to, EnhanceTally tally)
+{
+  if (enhance_squad_member () == 0)
+    *to = tally;
+}
+
 /* Hands in this member's share, waits for all others, and returns the whole. */
 ENHANCE_INLINE EnhanceTally
 enhance_crew_exchange (EnhanceCrew *crew)
@@ -198,13 +205,13 @@ enhance_crew_exchange (EnhanceCrew *crew)
   EnhanceTally *board = crew->board + crew->turn * crew->size;
   EnhanceTally tally = { crew->sum, crew->peak, crew->red, crew->black, crew->flags };
 
-  squads[enhance_squad_index ()] = enhance_squad_tally (tally);
+  enhance_squad_post (&squads[enhance_squad_index ()], enhance_squad_tally (tally));
   __syncthreads ();
   if (enhance_squad_index () == 0)
-    board[crew->rank] = enhance_squad_collect (squads, enhance_squads ());
+    enhance_squad_post (&board[crew->rank], enhance_squad_collect (squads, enhance_squads ()));
   enhance_crew_barrier (crew, false);
   if (enhance_squad_index () == 0)
-    whole = enhance_squad_collect (board, crew->size);
+    enhance_squad_post (&whole, enhance_squad_collect (board, crew->size));
   __syncthreads ();
   return whole;
 }
