@@ -128,7 +128,7 @@ enhance_inpaint_broad (
   const uint32_t *at = level->bits + (level->first_row[row.sheet] + row.y) * pitch + k;
   uint32_t word = *at;
 
-  if (ENHANCE_SQUAD == 1 && !word)
+  if (!ENHANCE_ON_GPU && !word)
     return 0;
   uint32_t left = word << 1 | (k > 0 ? at[-1] >> 31 : 1);
   uint32_t right =
@@ -250,7 +250,7 @@ enhance_inpaint_mark_level (const EnhanceInpaintSystem *system, EnhanceCrew *cre
       crew->flags |= enhance_inpaint_coarsen_row (inpaint, l, row, index);
   }
   /* A GPU solves the needless columns sooner than it could find them. */
-  if (ENHANCE_SQUAD == 1 && l == 0 && system->window.frames > 1) {
+  if (!ENHANCE_ON_GPU && l == 0 && system->window.frames > 1) {
     enhance_crew_meet (crew, false);
     if (crew->rank == 0)
       enhance_inpaint_drop_past (inpaint);

@@ -3,6 +3,15 @@
 /* Defines the function ENHANCE_INPAINT_FILL for lines of ENHANCE_LANES. */
 #pragma once
 
+#include "core/portable.h"
+
+/* As one inlined and instrumented function, the solver takes a minute to compile, twelve times. */
+#ifdef __SANITIZE_ADDRESS__
+#pragma GCC optimize("O1")
+#undef ENHANCE_INLINE
+#define ENHANCE_INLINE static __attribute__ ((unused))
+#endif
+
 #include "core/inpaintsolve.h"
 #include "cpu/inpaint.h"
 
