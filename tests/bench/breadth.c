@@ -12,7 +12,7 @@
 
 /* An @ stands for the back end. */
 static const char *const modes[] = { "@histeq", "@histeq mode=global", "@inpaint regions=8,8,96,32",
-  "@wavelet", "@wavelet temporal=0", "@wavelet mode=subbands",
+  "@crf", "@wavelet", "@wavelet temporal=0", "@wavelet mode=subbands",
   "@wavelet mode=forward ! @wavelet mode=inverse", "@wavelet mode=subbands levels=2 frames=4" };
 
 static int outliers;
@@ -39,7 +39,7 @@ cost (const char *elements, GstVideoInfo info, Memory memory)
 static void
 print_cost (const char *label, double nanoseconds, double usual)
 {
-  gboolean outlier = nanoseconds > OUTLIER * usual;
+  gboolean outlier = usual > 0 && nanoseconds > OUTLIER * usual;
 
   g_print (" %s %.3g%s", label, nanoseconds, outlier ? " (!)" : "");
   outliers += outlier;
@@ -51,6 +51,8 @@ planar_equal (const GstVideoInfo *info)
 {
   gboolean deep = GST_VIDEO_INFO_COMP_DEPTH (info, 0) > 8;
 
+  if (info->finfo->h_sub[1] && GST_VIDEO_INFO_HAS_ALPHA (info))
+    return "A420";
   if (GST_VIDEO_INFO_IS_GRAY (info))
     return deep ? "GRAY16_LE" : "GRAY8";
   if (info->finfo->h_sub[1])
@@ -58,6 +60,12 @@ planar_equal (const GstVideoInfo *info)
   if (info->finfo->w_sub[1])
     return deep ? "I422_10LE" : "Y42B";
   return deep ? "Y444_16LE" : "Y444";
+}
+
+static gboolean
+needs_alpha (const char *elements)
+{
+  return strstr (elements, "crf") != NULL;
 }
 
 static void
@@ -70,7 +78,8 @@ sweep_formats (const char *elements, Memory memory)
   for (const char *const *format = all_formats; *format; format++) {
     g_autoptr (GstCaps) caps = gst_caps_new_simple ("x", "format", G_TYPE_STRING, *format, NULL);
 
-    if (memory != MEMORY_DEVICE || gst_caps_can_intersect (caps, device_caps))
+    if ((memory != MEMORY_DEVICE || gst_caps_can_intersect (caps, device_caps)) &&
+        (!needs_alpha (elements) || g_strv_contains (alpha_formats, *format)))
       costs[gst_video_format_from_string (*format)] =
           cost (elements, video_info (*format, 1920, 1080), memory);
   }
@@ -89,12 +98,13 @@ sweep_sizes (const char *elements, Memory memory)
 {
   static const int sizes[][2] = { { 160, 120 }, { 451, 302 }, { 1280, 720 }, { 1367, 768 },
     { 1920, 1080 }, { 3840, 2160 }, { 7680, 4320 } };
-  double before = G_MAXDOUBLE / OUTLIER;
+  const char *format = needs_alpha (elements) ? "RGBA" : "NV12";
+  double before = 0;
 
-  g_print ("\n  NV12:");
+  g_print ("\n  %s:", format);
   for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++) {
     g_autofree char *label = g_strdup_printf ("%dx%d", sizes[i][0], sizes[i][1]);
-    double nanoseconds = cost (elements, video_info ("NV12", sizes[i][0], sizes[i][1]), memory);
+    double nanoseconds = cost (elements, video_info (format, sizes[i][0], sizes[i][1]), memory);
 
     print_cost (label, nanoseconds, before);
     before = nanoseconds;
