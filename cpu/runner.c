@@ -14,6 +14,10 @@
 /* Frames on one thread after a team was slower than that, as it is when other work has the cores.
  */
 #define PENALTY_FRAMES 15
+/* What a frame may take in a stream that keeps time: seconds, and a share of its period. Hurrying
+ * beyond that only burns the CPU time that threads spend waiting for each other. */
+#define PACED_SECONDS 0.008
+#define PACED_SHARE 0.4
 /* Seconds between frames beyond which ending the workers is cheaper than letting them spin. */
 #define IDLE_GAP 0.001
 
@@ -30,7 +34,8 @@ struct EnhanceCpuRunner {
   int cores;
   double work; /* seconds that a frame takes on one thread */
   int penalty;
-  double last_finished;
+  double pace; /* seconds on the clock per second of video, smoothed */
+  double last_started, last_finished;
 };
 
 /* Threads at work in all runners of the process. */
@@ -63,6 +68,7 @@ enhance_cpu_runner_new (const EnhanceCpuOperation *operation, EnhanceSetup setup
     return NULL;
   runner->arena.take = take;
   runner->operation = operation;
+  runner->pace = 1;
   runner->work = luma->width * luma->height * FIRST_GUESS;
   runner->cores = omp_get_num_procs ();
   runner->state = take (&runner->arena, operation->state_size);
@@ -89,13 +95,20 @@ enhance_cpu_runner_free (EnhanceCpuRunner *runner)
 }
 
 static int
-claim_threads (const EnhanceCpuRunner *runner, int wanted)
+useful_threads (const EnhanceCpuRunner *runner, const EnhanceJob *job)
 {
-  int useful = (int) fmin (runner->work / SECONDS_PER_THREAD, MAX_AUTOMATIC_THREADS);
-  int busy = atomic_load (&busy_threads), threads;
+  double threads = fmin (runner->work / SECONDS_PER_THREAD, MAX_AUTOMATIC_THREADS);
 
-  if (runner->penalty > 0)
-    useful = 1;
+  if (job->in && fabs (runner->pace - 1) < 0.15)
+    threads =
+        fmin (threads, ceil (runner->work / fmin (PACED_SHARE * job->elapsed, PACED_SECONDS)));
+  return runner->penalty > 0 ? 1 : (int) threads;
+}
+
+static int
+claim_threads (const EnhanceCpuRunner *runner, int wanted, int useful)
+{
+  int busy = atomic_load (&busy_threads), threads;
   do
     threads = wanted ? wanted : enhance_max (enhance_min (runner->cores - busy, useful), 1);
   while (!atomic_compare_exchange_weak (&busy_threads, &busy, busy + threads));
@@ -120,7 +133,10 @@ enhance_cpu_runner_process (EnhanceCpuRunner *runner, const EnhanceJob *job, int
   /* The jobs of a group differ too much to learn from: most only move a frame. */
   bool typical = job->in && job->out;
 
-  threads = claim_threads (runner, threads);
+  if (typical && !job->restart)
+    runner->pace += (fmin ((start - runner->last_started) / job->elapsed, 2) - runner->pace) / 4;
+  runner->last_started = start;
+  threads = claim_threads (runner, threads, useful_threads (runner, job));
   runner->operation->process (runner->state, job, threads);
   if (typical)
     learn (runner, omp_get_wtime () - start, threads);

@@ -116,8 +116,9 @@ run_once (GstElement *element, const Image *in, Image *const *expected, int fail
   failing_call = 0;
   gst_element_set_state (element, GST_STATE_NULL);
   outcome.fault_happened = failing && calls >= failing;
-  count_complaints (bus, &outcome);
+  /* First, since freeing a message can dispose of a pad, which posts another. */
   gst_element_set_bus (element, NULL);
+  count_complaints (bus, &outcome);
   return outcome;
 }
 

@@ -68,6 +68,15 @@ needs_alpha (const char *elements)
   return strstr (elements, "crf") != NULL;
 }
 
+/* To inpaint, half of our alpha would be holes: another task than in the other formats. */
+static gboolean
+suits (const char *elements, const char *format)
+{
+  if (g_strv_contains (alpha_formats, format))
+    return !strstr (elements, "inpaint");
+  return !needs_alpha (elements);
+}
+
 static void
 sweep_formats (const char *elements, Memory memory)
 {
@@ -79,7 +88,7 @@ sweep_formats (const char *elements, Memory memory)
     g_autoptr (GstCaps) caps = gst_caps_new_simple ("x", "format", G_TYPE_STRING, *format, NULL);
 
     if ((memory != MEMORY_DEVICE || gst_caps_can_intersect (caps, device_caps)) &&
-        (!needs_alpha (elements) || g_strv_contains (alpha_formats, *format)))
+        suits (elements, *format))
       costs[gst_video_format_from_string (*format)] =
           cost (elements, video_info (*format, 1920, 1080), memory);
   }
