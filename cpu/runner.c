@@ -32,7 +32,8 @@ struct EnhanceCpuRunner {
   const EnhanceCpuOperation *operation;
   void *state;
   int cores;
-  double work; /* seconds that a frame takes on one thread */
+  double work;   /* seconds that a frame takes on one thread */
+  bool measured; /* or else @work is a guess */
   int penalty;
   double pace; /* seconds on the clock per second of video, smoothed */
   double last_started, last_finished;
@@ -118,12 +119,16 @@ claim_threads (const EnhanceCpuRunner *runner, int wanted, int useful)
 static void
 learn (EnhanceCpuRunner *runner, double seconds, int threads)
 {
-  if (threads > 1 && seconds > 2 * runner->work)
+  if (threads > 1 && runner->measured && seconds > 2 * runner->work)
     runner->penalty = PENALTY_FRAMES;
   else if (runner->penalty > 0)
     runner->penalty--;
-  /* A team's time includes its waiting, so that raises the figure only slowly. */
-  runner->work = fmin (runner->work * (threads == 1 ? 16 : 1.1), seconds * threads);
+  /* A team's time includes its waiting, which must not call for an ever larger team. */
+  if (threads == 1 || !runner->measured)
+    runner->work = seconds * threads;
+  else
+    runner->work = fmin (runner->work * 1.01, seconds * threads);
+  runner->measured = true;
 }
 
 void
