@@ -351,7 +351,10 @@ test_cycles (const char *backend)
 int
 main (int argc, char **argv)
 {
+  /* GStreamer leaks the tracer's own factory, and AddressSanitizer looks for leaks anyway. */
+#ifndef __SANITIZE_ADDRESS__
   g_setenv ("GST_TRACERS", "leaks", TRUE);
+#endif
   test_init (&argc, &argv);
   test_add_twins ("/stress/cycles", test_cycles);
 
