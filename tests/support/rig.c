@@ -6,6 +6,8 @@ const char *const cpu_levels[] = { "baseline", "avx2", "avx512", NULL };
 
 /* Stays started, so that the tests do not each create a CUDA context. */
 static GstElement *gpu_keeper;
+/* GLib would free only the data of the tests that it runs. */
+static GSList *twins;
 
 void
 test_init (int *argc, char ***argv)
@@ -28,6 +30,7 @@ test_run (void)
   if (gpu_keeper)
     gst_element_set_state (gpu_keeper, GST_STATE_NULL);
   gst_clear_object (&gpu_keeper);
+  g_slist_free_full (twins, g_free);
   return status;
 }
 
@@ -78,7 +81,8 @@ add_twins (const char *path, Twin twin)
     twin.backend = i ? "cuda" : "cpu";
     g_autofree char *name = g_strconcat (path, "/", twin.backend, NULL);
 
-    g_test_add_data_func_full (name, g_memdup2 (&twin, sizeof twin), run_twin, g_free);
+    twins = g_slist_prepend (twins, g_memdup2 (&twin, sizeof twin));
+    g_test_add_data_func (name, twins->data, run_twin);
   }
 }
 
