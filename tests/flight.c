@@ -1,40 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The queue of frames in flight, with a slow stand-in for the GPU. */
-#define _GNU_SOURCE
-
 #include "gst/gstenhanceflight.h"
-
-#ifdef __SANITIZE_THREAD__
-#include <dlfcn.h>
-#include <sanitizer/tsan_interface.h>
-
-/* GLib locks with futexes, which ThreadSanitizer cannot see. These stand in front of its functions
- * and tell it. */
-#define REAL(function) ((__typeof__ (function) *) dlsym (RTLD_NEXT, #function))
-
-void
-g_mutex_lock (GMutex *mutex)
-{
-  REAL (g_mutex_lock) (mutex);
-  __tsan_acquire (mutex);
-}
-
-void
-g_mutex_unlock (GMutex *mutex)
-{
-  __tsan_release (mutex);
-  REAL (g_mutex_unlock) (mutex);
-}
-
-void
-g_cond_wait (GCond *cond, GMutex *mutex)
-{
-  __tsan_release (mutex);
-  REAL (g_cond_wait) (cond, mutex);
-  __tsan_acquire (mutex);
-}
-#endif
 
 typedef struct {
   int delivered; /* atomic */

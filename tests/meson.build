@@ -7,6 +7,7 @@ endif
 test_deps = [gst_check_dep, gst_video_dep, math_dep,
   dependency('gstreamer-controller-1.0', include_type: 'system')]
 support_dep = declare_dependency(
+  sources: get_option('b_sanitize') == 'thread' ? files('support/locks.c') : [],
   link_with: static_library('support', 'support/image.c', 'support/rig.c', dependencies: test_deps),
   dependencies: test_deps,
 )

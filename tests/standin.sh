@@ -9,7 +9,7 @@ cp "$GST_REGISTRY" "$scratch/registry.bin"
 export GST_PLUGIN_PATH=$ENHANCE_BUILD/tests/standin GST_REGISTRY=$scratch/registry.bin
 
 count=0
-for suite in element neighbours stress; do
+for suite in ${STANDIN_SUITES:-element neighbours stress}; do
   program=$ENHANCE_BUILD/tests/test-$suite
   for path in $("$program" -l | grep -o '/.*/cuda$'); do
     count=$((count + 1))
