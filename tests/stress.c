@@ -111,7 +111,9 @@ feed (gpointer data)
   if (wants_end)
     gst_pad_push_event (stress->source, gst_event_new_eos ());
   if (flow != GST_FLOW_OK) {
-    g_assert_cmpstr (gst_flow_get_name (flow), ==, "flushing");
+    /* A sink that is shutting down may answer with either. */
+    if (flow != GST_FLOW_EOS)
+      g_assert_cmpstr (gst_flow_get_name (flow), ==, "flushing");
     gst_pad_pause_task (stress->source);
   }
 }
