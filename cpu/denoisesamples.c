@@ -4,8 +4,6 @@
 #include "cpu/denoise.h"
 #include "cpu/rows.h"
 
-#define PIECE 2048 /* samples of a row that are converted at once */
-
 typedef struct {
   uint16_t low, high;
 } Extremes;
@@ -57,19 +55,22 @@ static void
 import_piece (
     const EnhancePicture *picture, int c, EnhanceArea piece, float *restrict to, Extremes *extremes)
 {
-  uint16_t samples[3][PIECE];
+  _Alignas(64) uint16_t samples[ENHANCE_PIECE];
 
   if (picture->rgb) {
-    for (int channel = 0; channel < 3; channel++)
-      enhance_row_load (&picture->planes[channel], piece.x, piece.y, piece.width, samples[channel]);
-    for (int i = 0; i < piece.width; i++)
-      to[i] = enhance_from_rgb (c, samples[0][i], samples[1][i], samples[2][i]);
+    _Alignas(64) EnhanceRgbPiece rgb;
+
+    enhance_row_load_rgb (picture, piece.x, piece.y, piece.width, rgb);
+    for (int i = 0; i < piece.width; i++) {
+      samples[i] = rgb[c][i];
+      to[i] = enhance_from_rgb (c, rgb[0][i], rgb[1][i], rgb[2][i]);
+    }
   } else {
-    enhance_row_load (&picture->planes[c], piece.x, piece.y, piece.width, samples[c]);
+    enhance_row_load (&picture->planes[c], piece.x, piece.y, piece.width, samples);
     for (int i = 0; i < piece.width; i++)
-      to[i] = samples[c][i];
+      to[i] = samples[i];
   }
-  widen_extremes (extremes, samples[c], piece.width);
+  widen_extremes (extremes, samples, piece.width);
 }
 
 static void
@@ -95,9 +96,9 @@ enhance_denoise_import (const EnhanceDenoiseFrame *frame, int c, int y)
   for (int row = y * rows; row < (y + 1) * rows; row++) {
     float *to = enhance_sheet_row (&component->now[0], row);
 
-    for (int x = 0; x < plane->width; x += PIECE) {
+    for (int x = 0; x < plane->width; x += ENHANCE_PIECE) {
       EnhanceArea piece = { x, enhance_mirror (row, plane->height),
-        enhance_min (plane->width - x, PIECE), 1 };
+        enhance_min (plane->width - x, ENHANCE_PIECE), 1 };
 
       import_piece (&frame->in, c, piece, to + x, &extremes);
     }
@@ -117,23 +118,26 @@ enhance_denoise_import (const EnhanceDenoiseFrame *frame, int c, int y)
 static void
 export_rgb (const EnhanceDenoiseFrame *frame, int x, int y, int count)
 {
-  uint16_t staged[3][PIECE], samples[PIECE];
+  const uint16_t *staged[3];
+  _Alignas(64) EnhanceRgbPiece rgb;
 
   for (int c = 0; c < 3; c++) {
     EnhancePlane stage = enhance_stage (frame, c);
 
-    enhance_row_load (&stage, x, y, count, staged[c]);
+    staged[c] = (const uint16_t *) enhance_plane_at (&stage, x, y);
   }
+  if (frame->in.planes[ENHANCE_ALPHA].width)
+    enhance_row_load_rgb (&frame->in, x, y, count, rgb);
   ENHANCE_UNROLL
   for (int c = 0; c < 3; c++) {
     const EnhanceNoise *noise = frame->field.components[c].noise;
     int low = (int) noise->low, high = (int) noise->high;
 
     for (int i = 0; i < count; i++)
-      samples[i] = (uint16_t) enhance_to_rgb (
+      rgb[c][i] = (uint8_t) enhance_to_rgb (
           c, staged[0][i], staged[1][i], staged[2][i], enhance_dither (x + i, y), low, high);
-    enhance_row_store (&frame->out.planes[c], x, y, count, samples);
   }
+  enhance_row_store_rgb (&frame->out, x, y, count, rgb);
 }
 
 void
@@ -141,8 +145,9 @@ enhance_denoise_export (const EnhanceDenoiseFrame *frame, int y)
 {
   int width = frame->in.planes[0].width;
 
-  for (int x = 0; frame->in.rgb && x < width; x += PIECE)
-    export_rgb (frame, x, y, enhance_min (width - x, PIECE));
-  if (frame->in.planes[ENHANCE_ALPHA].width)
+  if (frame->in.rgb)
+    for (int x = 0; x < width; x += ENHANCE_PIECE)
+      export_rgb (frame, x, y, enhance_min (width - x, ENHANCE_PIECE));
+  else
     enhance_row_copy (&frame->in.planes[ENHANCE_ALPHA], &frame->out.planes[ENHANCE_ALPHA], y);
 }

@@ -21,19 +21,23 @@ histeq_open (void *state, const EnhanceSetup *setup)
   self->lanes =
       arena->take (arena, sizeof *self->lanes * ENHANCE_MAX_THREADS * ENHANCE_HISTEQ_LANES);
   self->weights = arena->take (arena, setup->in.planes[0].width * sizeof *self->weights);
-  self->levels = arena->take (arena, rows * columns * sizeof *self->levels);
+  /* A byte per bin of each tile, or a word per pair of bins. */
+  self->lookups = arena->take (arena,
+      (size_t) enhance_max ((int) (rows * columns), 2 * ENHANCE_HISTEQ_BINS) * ENHANCE_HISTEQ_BINS);
 }
 
+/* Runs on all threads, which share @work. */
 static void
-survey (const EnhanceHisteq *shared)
+survey (const EnhanceHisteq *shared, EnhanceSceneWork *work)
 {
   const EnhanceHisteq histeq = *shared;
   int differences[ENHANCE_SURVEY_PER_CELL];
-  EnhanceSceneWork work;
 
+#pragma omp for
   for (int cell = 0; cell < ENHANCE_HISTEQ_CELLS; cell++)
-    enhance_histeq_survey_cell (&histeq, &work.survey, cell, differences);
-  enhance_histeq_update_scene (&histeq, &work, histeq.scene);
+    enhance_histeq_survey_cell (&histeq, &work->survey, cell, differences);
+#pragma omp single
+  enhance_histeq_update_scene (&histeq, work, histeq.scene);
 }
 
 /* Each row of tiles is cut into @parts, so that every thread has one. */
@@ -75,17 +79,22 @@ histeq_process (void *state, const EnhanceJob *job, int threads)
   const EnhanceHisteq *histeq = &self->histeq;
 
   enhance_histeq_prepare (&self->histeq, job);
-  if (histeq->needs_survey)
-    survey (histeq);
 
+  EnhanceSceneWork work;
+  bool deep = enhance_histeq_is_deep (histeq);
   int parts = enhance_div_up (threads, histeq->tiles_y), height = job->in->planes[0].height;
   int band = enhance_div_up (height, threads * ENHANCE_HISTEQ_ROW_GROUP) * ENHANCE_HISTEQ_ROW_GROUP;
 
 #pragma omp parallel num_threads(threads)
   {
+    /* The survey sets the bins of deep samples. For others it can wait until they are cached. */
+    if (histeq->needs_survey && deep)
+      survey (histeq, &work);
 #pragma omp for
     for (int i = 0; i < histeq->tiles_y * parts; i++)
       count_part (self, i, parts);
+    if (histeq->needs_survey && !deep)
+      survey (histeq, &work);
 #pragma omp for
     for (int row = 0; row < histeq->tiles_y; row++)
       for (int column = 0; column < histeq->tiles_x; column++)

@@ -10,8 +10,6 @@
 #define enhance_histeq_map_prepare ENHANCE_CPU_SYMBOL (enhance_histeq_map_prepare)
 #define enhance_histeq_map_rows ENHANCE_CPU_SYMBOL (enhance_histeq_map_rows)
 
-/* Samples handled at a time, so that every intermediate stays in the first-level cache. */
-#define ENHANCE_HISTEQ_PIECE 2048
 /* Rows are mapped in multiples of this, which keeps luma with its chroma, in both fields. */
 #define ENHANCE_HISTEQ_ROW_GROUP 4
 
@@ -25,7 +23,7 @@ typedef struct {
   /* Set by enhance_histeq_map_prepare(). */
   uint16_t *weights;                             /* per column, towards the right-hand tile */
   int cell_starts[ENHANCE_HISTEQ_MAX_TILES + 1]; /* each cell's first column, then the width */
-  uint8_t (*levels)[ENHANCE_HISTEQ_BINS];        /* per tile, its byte of the quads */
+  void *lookups; /* the 8-bit tables, as the instruction set wants them */
 } EnhanceCpuHisteq;
 
 /* Histograms that a counting thread needs as scratch space. */
@@ -39,13 +37,12 @@ void enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom,
 void enhance_histeq_map_prepare (EnhanceCpuHisteq *self);
 void enhance_histeq_map_rows (const EnhanceCpuHisteq *self, int top, int bottom);
 
-/* Loads red, green and blue into @rgb, and their luma into @luma. */
+/* Loads the channels into @rgb, and their luma into @luma. */
 ENHANCE_INLINE void
 enhance_histeq_load_rgb (const EnhancePicture *picture, int x, int y, int count,
-    uint16_t rgb[3][ENHANCE_HISTEQ_PIECE], uint8_t *restrict luma)
+    EnhanceRgbPiece rgb, uint8_t *restrict luma)
 {
-  for (int c = 0; c < 3; c++)
-    enhance_row_load (&picture->planes[c], x, y, count, rgb[c]);
+  enhance_row_load_rgb (picture, x, y, count, rgb);
   for (int i = 0; i < count; i++)
     luma[i] = (uint8_t) enhance_rgb_luma (rgb[0][i], rgb[1][i], rgb[2][i]);
 }
@@ -57,6 +54,7 @@ enhance_histeq_load_bytes (
 {
   const uint8_t *from = enhance_plane_at (plane, x, y);
 
+  enhance_row_prefetch_next (plane, x, y, count);
   if (plane->step == 1)
     return from;
   for (ptrdiff_t i = 0; i < count; i++)

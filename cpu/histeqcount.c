@@ -42,10 +42,11 @@ count_pairs (const uint8_t *bins, int count, EnhanceHistogram *restrict lanes, u
 static const uint8_t *
 load_bins (const EnhanceHisteq *histeq, int x, int y, int count, uint8_t *restrict spare)
 {
-  uint16_t samples[3][ENHANCE_HISTEQ_PIECE];
+  _Alignas(64) uint16_t samples[ENHANCE_PIECE];
+  _Alignas(64) EnhanceRgbPiece rgb;
 
   if (histeq->in.rgb) {
-    enhance_histeq_load_rgb (&histeq->in, x, y, count, samples, spare);
+    enhance_histeq_load_rgb (&histeq->in, x, y, count, rgb, spare);
     return spare;
   }
   if (!enhance_histeq_is_deep (histeq))
@@ -53,9 +54,9 @@ load_bins (const EnhanceHisteq *histeq, int x, int y, int count, uint8_t *restri
 
   EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->bins);
 
-  enhance_row_load (&histeq->in.planes[0], x, y, count, samples[0]);
+  enhance_row_load (&histeq->in.planes[0], x, y, count, samples);
   for (int i = 0; i < count; i++)
-    spare[i] = (uint8_t) enhance_deep_bin (&map, samples[0][i]);
+    spare[i] = (uint8_t) enhance_deep_bin (&map, samples[i]);
   return spare;
 }
 
@@ -64,13 +65,13 @@ count_one_large_tile (const EnhanceHisteq *histeq, int top, int bottom, EnhanceH
     uint32_t *restrict histogram)
 {
   int right = histeq->area.x + histeq->area.width;
-  uint8_t spare[ENHANCE_HISTEQ_PIECE];
+  uint8_t spare[ENHANCE_PIECE];
 
   memset (lanes, 0, sizeof *lanes * ENHANCE_HISTEQ_BINS);
   memset (histogram, 0, sizeof (EnhanceHistogram));
   for (int y = top; y < bottom; y++)
-    for (int x = histeq->area.x; x < right; x += ENHANCE_HISTEQ_PIECE) {
-      int count = enhance_min (right - x, ENHANCE_HISTEQ_PIECE);
+    for (int x = histeq->area.x; x < right; x += ENHANCE_PIECE) {
+      int count = enhance_min (right - x, ENHANCE_PIECE);
 
       count_pairs (load_bins (histeq, x, y, count, spare), count, lanes, histogram);
     }
@@ -90,7 +91,7 @@ count_tiles (const EnhanceHisteq *histeq, int top, int bottom, EnhanceHistogram 
     EnhanceHistogram *histograms)
 {
   int right = histeq->area.x + histeq->area.width, tile_ends[ENHANCE_HISTEQ_MAX_TILES] = { 0 };
-  uint8_t spare[ENHANCE_HISTEQ_PIECE];
+  uint8_t spare[ENHANCE_PIECE];
 
   for (int column = 0; column < histeq->tiles_x; column++)
     tile_ends[column] = enhance_histeq_tile (histeq, column + 1, 0).x;
@@ -99,8 +100,8 @@ count_tiles (const EnhanceHisteq *histeq, int top, int bottom, EnhanceHistogram 
   for (int y = top; y < bottom; y++) {
     ptrdiff_t column = 0;
 
-    for (int start = histeq->area.x; start < right; start += ENHANCE_HISTEQ_PIECE) {
-      int end = enhance_min (start + ENHANCE_HISTEQ_PIECE, right);
+    for (int start = histeq->area.x; start < right; start += ENHANCE_PIECE) {
+      int end = enhance_min (start + ENHANCE_PIECE, right);
       const uint8_t *bins = load_bins (histeq, start, y, end - start, spare);
 
       for (int x = start; x < end;) {

@@ -9,7 +9,113 @@
 #include <immintrin.h>
 #endif
 
-#define PIECE ENHANCE_HISTEQ_PIECE
+static bool
+has_one_tile (const EnhanceHisteq *histeq)
+{
+  return histeq->tiles_x * histeq->tiles_y == 1;
+}
+
+/* With VBMI, a table fits four registers. Without, each lookup fetches as much as it can: the
+ * levels of two samples, or the four corners of one.
+ *
+ * Corner c of sample i goes to corners[c * CORNER_STRIDE + i * SAMPLE_STRIDE]. */
+#ifdef __AVX512VBMI__
+enum {
+  CORNER_STRIDE = ENHANCE_PIECE,
+  SAMPLE_STRIDE = 1
+};
+
+static void
+prepare_lookups (EnhanceCpuHisteq *self)
+{
+  const EnhanceHisteq *histeq = &self->histeq;
+  const uint32_t *quads = histeq->tables;
+  uint8_t *levels = self->lookups;
+
+  for (int i = 0, n = histeq->tiles_x * histeq->tiles_y * ENHANCE_HISTEQ_BINS; i < n; i++)
+    levels[i] = (uint8_t) quads[i];
+}
+
+ENHANCE_INLINE void
+look_up_tile (const EnhanceCpuHisteq *self, int tile, const uint8_t *from, uint8_t *to, int count)
+{
+  __m512i quarters[4];
+
+  memcpy (quarters, (const uint8_t *) self->lookups + tile * sizeof quarters, sizeof quarters);
+  for (int i = 0; i < count; i += 64) {
+    __mmask64 inside = _bzhi_u64 (~0ull, enhance_min (count - i, 64));
+    __m512i index = _mm512_maskz_loadu_epi8 (inside, from + i);
+
+    _mm512_mask_storeu_epi8 (to + i, inside,
+        _mm512_mask_blend_epi8 (_mm512_movepi8_mask (index),
+            _mm512_permutex2var_epi8 (quarters[0], index, quarters[1]),
+            _mm512_permutex2var_epi8 (quarters[2], index, quarters[3])));
+  }
+}
+
+ENHANCE_INLINE void
+look_up_only_tile (const EnhanceCpuHisteq *self, const uint8_t *from, uint8_t *to, int count)
+{
+  look_up_tile (self, 0, from, to, count);
+}
+
+ENHANCE_INLINE void
+look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
+    uint8_t *corners, int count)
+{
+  const EnhanceHisteq *histeq = &self->histeq;
+
+  for (ptrdiff_t corner = 0; corner < 4; corner++) {
+    int tile_x = enhance_min (column + (int) corner % 2, histeq->tiles_x - 1);
+    int tile_y = enhance_min (row + (int) corner / 2, histeq->tiles_y - 1);
+
+    look_up_tile (
+        self, tile_y * histeq->tiles_x + tile_x, from, corners + corner * CORNER_STRIDE, count);
+  }
+}
+#else
+enum {
+  CORNER_STRIDE = 1,
+  SAMPLE_STRIDE = 4
+};
+
+static void
+prepare_lookups (EnhanceCpuHisteq *self)
+{
+  const uint32_t *quads = self->histeq.tables;
+  uint16_t levels[ENHANCE_HISTEQ_BINS], (*pairs)[ENHANCE_HISTEQ_BINS] = self->lookups;
+
+  if (!has_one_tile (&self->histeq))
+    return;
+  for (int k = 0; k < ENHANCE_HISTEQ_BINS; k++)
+    levels[k] = (uint8_t) quads[k];
+  for (int high = 0; high < ENHANCE_HISTEQ_BINS; high++)
+    for (int low = 0; low < ENHANCE_HISTEQ_BINS; low++)
+      pairs[high][low] = (uint16_t) (levels[high] << 8 | levels[low]);
+}
+
+ENHANCE_INLINE void
+look_up_only_tile (const EnhanceCpuHisteq *self, const uint8_t *from, uint8_t *to, int count)
+{
+  const uint16_t *pairs = self->lookups;
+
+#pragma GCC unroll 8
+  for (int i = 0; i < count / 2; i++)
+    ((EnhanceWord *) to)[i] = pairs[((const EnhanceWord *) from)[i]];
+  to[count - 1] = (uint8_t) pairs[from[count - 1]];
+}
+
+ENHANCE_INLINE void
+look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
+    uint8_t *corners, int count)
+{
+  const uint32_t *quads = enhance_histeq_quads (&self->histeq, column, row);
+
+#pragma GCC unroll 8
+  for (ptrdiff_t i = 0; i < count; i++)
+    memcpy (corners + i * SAMPLE_STRIDE, &quads[from[i]], sizeof *quads);
+}
+#endif
 
 void
 enhance_histeq_map_prepare (EnhanceCpuHisteq *self)
@@ -26,35 +132,8 @@ enhance_histeq_map_prepare (EnhanceCpuHisteq *self)
   }
   while (cell <= histeq->tiles_x)
     self->cell_starts[cell++] = width;
-
-  uint8_t *levels = self->levels[0];
-  const uint32_t *quads = histeq->tables;
-
-  for (int i = 0, n = histeq->tiles_x * histeq->tiles_y * ENHANCE_HISTEQ_BINS; i < n; i++)
-    levels[i] = (uint8_t) quads[i];
-}
-
-ENHANCE_INLINE void
-look_up (const uint8_t *levels, const uint8_t *restrict from, uint8_t *restrict to, int count)
-{
-#ifdef __AVX512VBMI__
-  __m512i quarters[4];
-
-  memcpy (quarters, levels, sizeof quarters);
-  for (int i = 0; i < count; i += 64) {
-    __mmask64 inside = _bzhi_u64 (~0ull, enhance_min (count - i, 64));
-    __m512i index = _mm512_maskz_loadu_epi8 (inside, from + i);
-
-    _mm512_mask_storeu_epi8 (to + i, inside,
-        _mm512_mask_blend_epi8 (_mm512_movepi8_mask (index),
-            _mm512_permutex2var_epi8 (quarters[0], index, quarters[1]),
-            _mm512_permutex2var_epi8 (quarters[2], index, quarters[3])));
-  }
-#else
-#pragma GCC unroll 8
-  for (int i = 0; i < count; i++)
-    to[i] = levels[from[i]];
-#endif
+  if (!enhance_histeq_is_deep (histeq))
+    prepare_lookups (self);
 }
 
 /* The columns of cell @column that lie in the piece of @count from @x, relative to it. */
@@ -66,45 +145,6 @@ cell_span (const EnhanceCpuHisteq *self, int column, int x, int count, int *firs
   return *first < *end;
 }
 
-/* Corner c of sample i goes to corners[c * CORNER_STRIDE + i * SAMPLE_STRIDE]. */
-#ifdef __AVX512VBMI__
-enum {
-  CORNER_STRIDE = PIECE,
-  SAMPLE_STRIDE = 1
-};
-
-ENHANCE_INLINE void
-look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
-    uint8_t *corners, int count)
-{
-  const EnhanceHisteq *histeq = &self->histeq;
-
-  for (ptrdiff_t corner = 0; corner < 4; corner++) {
-    int tile_x = enhance_min (column + (int) corner % 2, histeq->tiles_x - 1);
-    int tile_y = enhance_min (row + (int) corner / 2, histeq->tiles_y - 1);
-
-    look_up (self->levels[tile_y * histeq->tiles_x + tile_x], from,
-        corners + corner * CORNER_STRIDE, count);
-  }
-}
-#else
-enum {
-  CORNER_STRIDE = 1,
-  SAMPLE_STRIDE = 4
-};
-
-ENHANCE_INLINE void
-look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
-    uint8_t *corners, int count)
-{
-  const uint32_t *quads = enhance_histeq_quads (&self->histeq, column, row);
-
-#pragma GCC unroll 8
-  for (ptrdiff_t i = 0; i < count; i++)
-    memcpy (corners + i * SAMPLE_STRIDE, &quads[from[i]], sizeof *quads);
-}
-#endif
-
 static void
 map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count, const uint8_t *restrict from,
     uint8_t *restrict to)
@@ -112,10 +152,10 @@ map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count, const uint8_t 
   const EnhanceHisteq *histeq = &self->histeq;
   const uint16_t *weights = self->weights + x;
   int place = enhance_histeq_row (histeq, y), first, end;
-  _Alignas(64) uint8_t corners[4 * PIECE];
+  _Alignas(64) uint8_t corners[4 * ENHANCE_PIECE];
 
-  if (histeq->tiles_x * histeq->tiles_y == 1) {
-    look_up (self->levels[0], from, to, count);
+  if (has_one_tile (histeq)) {
+    look_up_only_tile (self, from, to, count);
     return;
   }
   for (int column = 0; column < histeq->tiles_x; column++)
@@ -138,21 +178,25 @@ static void
 map_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhancePlane *out = &self->histeq.out.planes[0];
-  uint8_t spare[PIECE], results[PIECE], *to = enhance_plane_at (out, x, y);
+  uint8_t spare[ENHANCE_PIECE], results[ENHANCE_PIECE], *to = enhance_plane_at (out, x, y);
   const uint8_t *from = enhance_histeq_load_bytes (&self->histeq.in.planes[0], x, y, count, spare);
 
   map_bytes (self, x, y, count, from, out->step == 1 ? to : results);
-  if (out->step != 1)
-    for (ptrdiff_t i = 0; i < count; i++)
-      to[2 * i] = results[i];
+  if (out->step != 1) {
+    _Alignas(64) uint16_t samples[ENHANCE_PIECE];
+
+    for (int i = 0; i < count; i++)
+      samples[i] = results[i];
+    enhance_row_merge (out, x, y, count, samples);
+  }
 }
 
 static void
 map_rgb (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhanceColourMap map = enhance_histeq_colour_map (&self->histeq);
-  uint16_t rgb[3][PIECE];
-  uint8_t before[PIECE] = { 0 }, after[PIECE];
+  _Alignas(64) EnhanceRgbPiece rgb;
+  _Alignas(64) uint8_t before[ENHANCE_PIECE] = { 0 }, after[ENHANCE_PIECE];
 
   enhance_histeq_load_rgb (&self->histeq.in, x, y, count, rgb, before);
   map_bytes (self, x, y, count, before, after);
@@ -160,12 +204,11 @@ map_rgb (const EnhanceCpuHisteq *self, int x, int y, int count)
     int red = rgb[0][i], green = rgb[1][i], blue = rgb[2][i];
 
     enhance_map_rgb (&map, before[i], after[i], &red, &green, &blue);
-    rgb[0][i] = (uint16_t) red;
-    rgb[1][i] = (uint16_t) green;
-    rgb[2][i] = (uint16_t) blue;
+    rgb[0][i] = (uint8_t) red;
+    rgb[1][i] = (uint8_t) green;
+    rgb[2][i] = (uint8_t) blue;
   }
-  for (int c = 0; c < 3; c++)
-    enhance_row_store (&self->histeq.out.planes[c], x, y, count, rgb[c]);
+  enhance_row_store_rgb (&self->histeq.out, x, y, count, rgb);
 }
 
 /* Both sides of a cell at one height: for each knot, the left curve and then the right. One load
@@ -185,8 +228,8 @@ map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
   const EnhanceHisteq *histeq = &self->histeq;
   const EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->bins);
   const uint16_t *weights = self->weights + x;
-  _Alignas(64) uint16_t samples[PIECE], places[PIECE];
-  _Alignas(64) int16_t sides[2 * (ENHANCE_HISTEQ_BINS + 1)] = { 0 }, near[PIECE][4];
+  _Alignas(64) uint16_t samples[ENHANCE_PIECE], places[ENHANCE_PIECE];
+  _Alignas(64) int16_t sides[2 * (ENHANCE_HISTEQ_BINS + 1)] = { 0 }, near[ENHANCE_PIECE][4];
   int first, end;
 
   enhance_row_load (&histeq->in.planes[0], x, y, count, samples);
@@ -208,6 +251,16 @@ map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
   enhance_row_store (&histeq->out.planes[0], x, y, count, samples);
 }
 
+/* As one word, so that vectors need no shuffling. */
+ENHANCE_INLINE int
+sum_of_two (const uint16_t *samples)
+{
+  uint32_t both;
+
+  memcpy (&both, samples, sizeof both);
+  return (int) ((both & 0xffff) + (both >> 16));
+}
+
 /* For each of @count chroma samples from (@x, @y), the sum of four luma samples there. */
 static void
 sum_luma (const EnhancePicture *picture, int x, int y, int count, int *restrict sums)
@@ -215,7 +268,7 @@ sum_luma (const EnhancePicture *picture, int x, int y, int count, int *restrict 
   const EnhancePlane *luma = &picture->planes[0];
   int sub_x = picture->sub_x, rows[2];
   int width = enhance_min (count << sub_x, luma->width - (x << sub_x));
-  uint16_t samples[2][2 * PIECE + 1];
+  _Alignas(64) uint16_t samples[2][2 * ENHANCE_PIECE + 32];
 
   enhance_luma_rows (picture, y, rows);
   const uint16_t *upper = samples[0], *lower = samples[rows[1] != rows[0]];
@@ -226,7 +279,7 @@ sum_luma (const EnhancePicture *picture, int x, int y, int count, int *restrict 
   }
   if (sub_x)
     for (ptrdiff_t i = 0; i < count; i++)
-      sums[i] = upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1];
+      sums[i] = sum_of_two (upper + 2 * i) + sum_of_two (lower + 2 * i);
   else
     for (int i = 0; i < count; i++)
       sums[i] = 2 * (upper[i] + lower[i]);
@@ -237,8 +290,8 @@ map_chroma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhancePicture *in = &self->histeq.in, *out = &self->histeq.out;
   const EnhanceColourMap map = enhance_histeq_colour_map (&self->histeq);
-  int before[PIECE], after[PIECE];
-  uint16_t chroma[2][PIECE];
+  _Alignas(64) int before[ENHANCE_PIECE], after[ENHANCE_PIECE];
+  _Alignas(64) uint16_t chroma[2][ENHANCE_PIECE];
 
   sum_luma (in, x, y, count, before);
   sum_luma (out, x, y, count, after);
@@ -252,7 +305,7 @@ map_chroma (const EnhanceCpuHisteq *self, int x, int y, int count)
     chroma[1][i] = (uint16_t) cr;
   }
   for (int c = 0; c < 2; c++)
-    enhance_row_store (&out->planes[1 + c], x, y, count, chroma[c]);
+    enhance_row_merge (&out->planes[1 + c], x, y, count, chroma[c]);
 }
 
 typedef void (*MapPiece) (const EnhanceCpuHisteq *self, int x, int y, int count);
@@ -261,8 +314,8 @@ static void
 map_pieces (const EnhanceCpuHisteq *self, MapPiece map_piece, int width, int top, int bottom)
 {
   for (int y = top; y < bottom; y++)
-    for (int x = 0; x < width; x += PIECE)
-      map_piece (self, x, y, enhance_min (width - x, PIECE));
+    for (int x = 0; x < width; x += ENHANCE_PIECE)
+      map_piece (self, x, y, enhance_min (width - x, ENHANCE_PIECE));
 }
 
 void
@@ -283,7 +336,7 @@ enhance_histeq_map_rows (const EnhanceCpuHisteq *self, int top, int bottom)
     if (in->colours == 3 && !in->rgb)
       map_pieces (self, map_chroma, in->planes[1].width, y >> in->sub_y,
           enhance_div_up (end, 1 << in->sub_y));
-    for (int row = y; row < end && in->planes[ENHANCE_ALPHA].width; row++)
+    for (int row = y; row < end && !in->rgb && in->planes[ENHANCE_ALPHA].width; row++)
       enhance_row_copy (&in->planes[ENHANCE_ALPHA], &out->planes[ENHANCE_ALPHA], row);
   }
 }

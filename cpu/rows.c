@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+typedef uint32_t __attribute__ ((aligned (1), may_alias)) DoubleWord;
+
 /* Each loop is inlined once per common step, since only a constant step vectorises. */
 
 ENHANCE_INLINE void
@@ -49,6 +51,7 @@ enhance_row_load (const EnhancePlane *plane, int x, int y, int count, uint16_t *
     load_bytes (from, 3, count, samples);
   else
     load_bytes (from, 4, count, samples);
+  enhance_row_prefetch_next (plane, x, y, count);
 }
 
 ENHANCE_INLINE void
@@ -83,15 +86,81 @@ enhance_row_store (const EnhancePlane *plane, int x, int y, int count, const uin
 }
 
 void
+enhance_row_merge (const EnhancePlane *plane, int x, int y, int count, const uint16_t *samples)
+{
+  EnhanceWord *words = (EnhanceWord *) enhance_plane_at (plane, x, y);
+  DoubleWord *doubles = (DoubleWord *) words;
+  uint32_t others = plane->depth > 8 ? ~0xffffu : ~0xffu;
+  int shift = plane->shift, done = 0;
+
+  /* The bytes after the last sample may lie beyond the row. */
+  if (plane->step == 2 && plane->depth == 8)
+    for (; done < count - 1; done++)
+      words[done] = (uint16_t) ((words[done] & 0xff00) | samples[done]);
+  else if (plane->step == 4 && !plane->swapped)
+    for (; done < count - 1; done++)
+      doubles[done] = (doubles[done] & others) | (uint32_t) samples[done] << shift;
+  enhance_row_store (plane, x + done, y, count - done, samples + done);
+}
+
+/* Returns the first byte of pixel (@x, @y), and the channel of each of its bytes in @channels. */
+static uint8_t *
+find_channels (
+    const EnhancePicture *picture, int x, int y, EnhanceRgbPiece rgb, uint8_t *channels[4])
+{
+  const EnhancePlane *planes = picture->planes, *first = planes;
+
+  for (int c = 1; c < planes->step; c++)
+    first = planes[c].data < first->data ? &planes[c] : first;
+  for (int c = 0; c < planes->step; c++)
+    channels[planes[c].data - first->data] = rgb[c];
+  return enhance_plane_at (first, x, y);
+}
+
+ENHANCE_INLINE void
+split_pixels (const uint8_t *restrict from, ptrdiff_t step, int count, uint8_t *channels[4])
+{
+#pragma GCC ivdep
+  for (int i = 0; i < count; i++)
+    for (int c = 0; c < step; c++)
+      channels[c][i] = from[i * step + c];
+}
+
+void
+enhance_row_load_rgb (const EnhancePicture *picture, int x, int y, int count, EnhanceRgbPiece rgb)
+{
+  uint8_t *channels[4];
+  const uint8_t *from = find_channels (picture, x, y, rgb, channels);
+
+  if (picture->planes[0].step == 3)
+    split_pixels (from, 3, count, channels);
+  else
+    split_pixels (from, 4, count, channels);
+  enhance_row_prefetch_next (&picture->planes[0], x, y, count);
+}
+
+ENHANCE_INLINE void
+join_pixels (uint8_t *restrict to, ptrdiff_t step, int count, uint8_t *channels[4])
+{
+#pragma GCC ivdep
+  for (int i = 0; i < count; i++)
+    for (int c = 0; c < step; c++)
+      to[i * step + c] = channels[c][i];
+}
+
+void
+enhance_row_store_rgb (const EnhancePicture *picture, int x, int y, int count, EnhanceRgbPiece rgb)
+{
+  uint8_t *channels[4], *to = find_channels (picture, x, y, rgb, channels);
+
+  if (picture->planes[0].step == 3)
+    join_pixels (to, 3, count, channels);
+  else
+    join_pixels (to, 4, count, channels);
+}
+
+void
 enhance_row_copy (const EnhancePlane *from, const EnhancePlane *to, int y)
 {
-  const uint8_t *source = enhance_plane_at (from, 0, y);
-  uint8_t *target = enhance_plane_at (to, 0, y);
-  ptrdiff_t step = from->step, end = from->width * step;
-
-  if (step == 1)
-    memcpy (target, source, (size_t) end);
-  else
-    for (ptrdiff_t i = 0; i < end; i += step)
-      target[i] = source[i];
+  memcpy (enhance_plane_at (to, 0, y), enhance_plane_at (from, 0, y), (size_t) from->width);
 }
