@@ -73,8 +73,7 @@ typedef struct {
   int pitch;                                 /* words per row of the bitmap */
   int first_row[ENHANCE_INPAINT_SHEETS + 1]; /* sheets lie one below the other */
   uint32_t *bits;                            /* where the columns are */
-  /* Red in the low half and black in the high: a row's columns before each word, and all of them.
-   */
+  /* A row's columns before each word, and all of them: red in the low half, black in the high. */
   uint32_t *before, *row_counts;
   int *row_starts; /* the number of a row's first red and first black column */
 
@@ -109,6 +108,13 @@ typedef struct {
 typedef struct {
   int red, black;
 } EnhanceCensus;
+
+/* What those who work on a frame have counted; see inpaintcrew.h. */
+typedef struct {
+  float sum, peak;
+  uint32_t red, black; /* added up */
+  uint32_t flags;      /* united */
+} EnhanceTally;
 
 /* Sums over the samples that are known both in the newest frame and in the one before. */
 typedef struct {

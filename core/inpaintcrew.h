@@ -25,12 +25,6 @@ typedef struct {
 } EnhanceRange;
 
 typedef struct {
-  float sum, peak;
-  uint32_t red, black; /* added up */
-  uint32_t flags;      /* united */
-} EnhanceTally;
-
-typedef struct {
   int rank, size;      /* of this block or thread */
   bool solo;           /* since the last meeting, only rank 0 has worked */
   bool met;            /* since the last meeting, nobody has */

@@ -54,8 +54,7 @@ enhance_inpaint_is_hole (const EnhanceInpaint *inpaint, int slot, int row, int x
 
 typedef uint32_t __attribute__ ((may_alias)) EnhanceQuad;
 
-/* Which of 32 pixels have alpha below half. Most words have none, and are read four bytes at once.
- */
+/* Which of 32 pixels have alpha below half. Most runs have none, which whole words show. */
 ENHANCE_INLINE uint32_t
 enhance_inpaint_transparent (const uint8_t *alpha, int step)
 {

@@ -346,7 +346,7 @@ enhance_inpaint_link (const EnhanceInpaint *inpaint, int l, EnhanceInpaintPlace 
   const EnhanceInpaintLevel *level = &inpaint->levels[l];
   EnhanceInpaintBounds last = enhance_inpaint_bounds (inpaint, l, place.sheet);
   int x = place.x, y = place.y, row = last.first_row + y;
-  int inside[4] = { x > 0, x<last.x, y> 0, y < last.y };
+  int inside[4] = { x > 0, (x < last.x), y > 0, (y < last.y) };
   int right = enhance_inpaint_rank (level, row, x, y, ~(x + y) & 1);
   EnhanceInpaintFour links = { {
       enhance_inpaint_if_column (level, row, x - inside[0], right - 1),

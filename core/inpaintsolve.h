@@ -190,8 +190,7 @@ enhance_inpaint_samples (
   return enhance_line_from_integers (samples);
 }
 
-/* The first guess for a hole of the newest frame is what the frame before had there, or else grey.
- */
+/* The first guess for a hole of the newest frame is what the frame before had there, or grey. */
 ENHANCE_INLINE void
 enhance_inpaint_guess (const EnhanceInpaintSystem *system, EnhanceCrew *crew)
 {

@@ -51,7 +51,7 @@ inpaint_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
   };
   grid->blocks[0] = enhance_cuda_resident_blocks (queue, state->fill, *grid);
   state->argument.board =
-      setup->arena->take (setup->arena, 2 * grid->blocks[0] * ENHANCE_INPAINT_TALLY_BYTES);
+      setup->arena->take (setup->arena, 2 * grid->blocks[0] * sizeof (EnhanceTally));
 }
 
 /* Most rectangles stay from frame to frame. */

@@ -3,8 +3,6 @@
 #include "core/inpaintsolve.h"
 #include "cuda/inpaint.h"
 
-static_assert (sizeof (EnhanceTally) == ENHANCE_INPAINT_TALLY_BYTES);
-
 /* Copies the frame to the output and into the ring. The grid is x, y and block of memory. */
 extern "C" __global__ void
 keep (const __grid_constant__ EnhanceCudaInpaint argument)
@@ -32,7 +30,7 @@ __launch_bounds__ (ENHANCE_INPAINT_THREADS, 1)
   EnhanceCrew crew = { (int) blockIdx.x, (int) gridDim.x };
 
   crew.met = true;
-  crew.board = (EnhanceTally *) argument.board;
+  crew.board = argument.board;
   crew.census = census;
   enhance_inpaint_fill (&argument.inpaint, &crew);
 }

@@ -6,9 +6,8 @@
 #include "core/inpaint.h"
 
 #define ENHANCE_INPAINT_THREADS 1024 /* of a block that fills: frames along x, columns along y */
-#define ENHANCE_INPAINT_TALLY_BYTES 20
 
 typedef struct {
   EnhanceInpaint inpaint;
-  void *board; /* two tallies per block */
+  EnhanceTally *board; /* two per block */
 } EnhanceCudaInpaint;

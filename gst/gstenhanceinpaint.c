@@ -25,6 +25,7 @@ typedef struct {
 } Settings;
 
 #define FIELD(name) offsetof (Settings, name)
+#define MAX_REGIONS_TEXT G_STRINGIFY (ENHANCE_INPAINT_MAX_REGIONS)
 
 static gboolean
 parse_location (const char *text, gpointer field)
@@ -63,10 +64,8 @@ static const GstEnhanceProperty properties[] = {
       .parse = parse_location, .form = "a shorter file name" },
   { "regions", "Regions", "Rectangles that are holes, as \"x,y,width,height;x,y,...\" in pixels",
       GST_ENHANCE_TEXT, FIELD (core.regions), .parse = parse_regions,
-      .form = "up to " G_STRINGIFY (
-          ENHANCE_INPAINT_MAX_REGIONS) " rectangles \"x,y,width,height\" "
-                                       "in whole pixels, parted by semicolons, such as "
-                                       "\"16,16,200,24;600,0,40,40\"" },
+      .form = "up to " MAX_REGIONS_TEXT " rectangles \"x,y,width,height\" in whole pixels, "
+              "parted by semicolons, such as \"16,16,200,24;600,0,40,40\"" },
   { "roi-type", "ROI type", "Each GstVideoRegionOfInterestMeta of this type is a hole in its frame",
       GST_ENHANCE_TEXT, FIELD (roi_type), .parse = parse_roi_type },
   { "frames", "Frames",

@@ -6,59 +6,77 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <gst/base/gsttypefindhelper.h>
 #include <gst/video/video.h>
 #include <unistd.h>
 
 #define DECODING_TIMEOUT (30 * GST_SECOND)
-
-/* Keeps decodebin from opening what is not a picture, such as a playlist. */
-static gboolean
-is_picture (GstElement *decoder, GstPad *pad, GstCaps *caps, gpointer unused)
-{
-  return g_str_has_prefix (gst_structure_get_name (gst_caps_get_structure (caps, 0)), "image/");
-}
+#define DECODER "decodebin ! videoconvert ! video/x-raw,format=RGBA ! fakesink name=sink"
 
 static void
-explain_failure (GstMessage *message, GError **error)
+fail_to_decode (const char *cause, GError **error)
 {
-  g_autoptr (GError) cause = NULL;
-
-  if (message)
-    gst_message_parse_error (message, &cause, NULL);
   g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
-      "it is not a picture that GStreamer can decode here (%s)",
-      cause ? cause->message : "no frame came out");
+      "it is not a picture that GStreamer can decode here (%s)", cause);
+}
+
+/* Returns a pipeline that reads a picture's file. It refuses any other, such as a playlist, which
+ * decodebin would follow. */
+static GstElement *
+open_picture (const char *location, GError **error)
+{
+  g_autoptr (GMappedFile) file = g_mapped_file_new (location, FALSE, error);
+
+  if (!file)
+    return NULL;
+  gsize size = g_mapped_file_get_length (file);
+  const guint8 *data = (const guint8 *) g_mapped_file_get_contents (file);
+  g_autoptr (GstCaps) caps = data ? gst_type_find_helper_for_data (NULL, data, size, NULL) : NULL;
+  const char *type = caps ? gst_structure_get_name (gst_caps_get_structure (caps, 0)) : "unknown";
+
+  if (!g_str_has_prefix (type, "image/")) {
+    g_autofree char *cause = g_strconcat ("its type is ", type, NULL);
+
+    fail_to_decode (cause, error);
+    return NULL;
+  }
+  /* These have no parser, so they must be pushed in one piece. GIF's demuxer hangs that way. */
+  gboolean whole = g_str_equal (type, "image/bmp") || g_str_equal (type, "image/tiff");
+  GstElement *pipeline = gst_parse_launch_full (
+      whole ? "filesrc name=file ! queue ! " DECODER : "filesrc name=file ! " DECODER, NULL,
+      GST_PARSE_FLAG_FATAL_ERRORS, error);
+
+  if (!pipeline)
+    return NULL;
+  g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "file");
+
+  g_object_set (source, "location", location, "blocksize", (guint) MIN (size, G_MAXINT), NULL);
+  return gst_object_ref_sink (pipeline);
 }
 
 /* Returns the first frame, as RGBA. */
 static GstSample *
 decode (const char *location, GError **error)
 {
-  g_autoptr (GstElement) pipeline = gst_parse_launch_full (
-      "filesrc name=file ! decodebin name=decoder ! videoconvert ! video/x-raw,format=RGBA ! "
-      "fakesink name=sink",
-      NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
+  g_autoptr (GstElement) pipeline = open_picture (location, error);
 
   if (!pipeline)
     return NULL;
-  gst_object_ref_sink (pipeline);
-  g_autoptr (GstElement) file = gst_bin_get_by_name (GST_BIN (pipeline), "file");
-  g_autoptr (GstElement) decoder = gst_bin_get_by_name (GST_BIN (pipeline), "decoder");
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+  g_autoptr (GError) cause = NULL;
   GstSample *sample = NULL;
 
-  g_object_set (file, "location", location, NULL);
-  g_signal_connect (decoder, "autoplug-continue", G_CALLBACK (is_picture), NULL);
   gst_element_set_state (pipeline, GST_STATE_PAUSED);
   g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
       bus, DECODING_TIMEOUT, GST_MESSAGE_ASYNC_DONE | GST_MESSAGE_ERROR);
 
   g_object_get (sink, "last-sample", &sample, NULL);
   gst_element_set_state (pipeline, GST_STATE_NULL);
+  if (message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
+    gst_message_parse_error (message, &cause, NULL);
   if (!sample)
-    explain_failure (
-        message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR ? message : NULL, error);
+    fail_to_decode (cause ? cause->message : "no frame came out", error);
   return sample;
 }
 
@@ -84,11 +102,13 @@ load (const char *location, int width, int height, GError **error)
 {
   GstVideoInfo info;
   GstVideoFrame frame;
+  GStatBuf status;
+  gboolean readable = g_stat (location, &status) == 0 && g_access (location, R_OK) == 0;
 
   /* Opening a pipe could block for ever. */
-  if (g_access (location, R_OK) != 0 || !g_file_test (location, G_FILE_TEST_IS_REGULAR)) {
+  if (!readable || !S_ISREG (status.st_mode)) {
     g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ,
-        g_access (location, R_OK) != 0 ? g_strerror (errno) : "it is not a regular file");
+        readable ? "it is not a regular file" : g_strerror (errno));
     return NULL;
   }
   g_autoptr (GstSample) sample = decode (location, error);
@@ -97,7 +117,7 @@ load (const char *location, int width, int height, GError **error)
     return NULL;
   if (!gst_video_info_from_caps (&info, gst_sample_get_caps (sample)) ||
       !gst_video_frame_map (&frame, &info, gst_sample_get_buffer (sample), GST_MAP_READ)) {
-    explain_failure (NULL, error);
+    fail_to_decode ("its frame cannot be read", error);
     return NULL;
   }
   GBytes *bits = info.width == width && info.height == height ? threshold (&frame) : NULL;
