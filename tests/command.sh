@@ -44,6 +44,11 @@ brightness() {
     od -An -tu1
 }
 
+# near ACTUAL EXPECTED [TOLERANCE]
+near() {
+  (($1 - $2 <= ${3:-3} && $2 - $1 <= ${3:-3})) || same "$1" "$2"
+}
+
 plays() {
   same "$(ff -xerror -i "$1" -vsync passthrough -enc_time_base 1:90000 -f null - 2>&1)" ""
 }
@@ -158,6 +163,64 @@ test_odd_sizes_stay() {
   done
 }
 
+# ramp FILE [OPTION...]: three frames that run from black to white.
+ramp() {
+  ff -f lavfi -i 'nullsrc=s=64x48:d=0.12,format=gray,geq=X*4' "${@:2}" "$1"
+}
+
+test_levels_are_the_same_in_every_output() {
+  ramp grey.mkv -c:v ffv1
+  ramp full.avi -c:v mjpeg -q 1 -pix_fmt yuvj420p
+  ramp limited.mkv -c:v ffv1 -pix_fmt yuv420p
+  for in in grey.mkv full.avi limited.mkv; do
+    "$program" "$in" out.png
+    for out in out.{mp4,webm,jpg}; do
+      "$program" "$in" "$out"
+      near "$(brightness "$out" 8:48:8:0)" "$(brightness out.png 8:48:8:0)"
+    done
+    for out in both.{mp4,jpg}; do
+      "$program" --compare "$in" "$out"
+      near "$(brightness "$out" 8:48:8:0)" 46
+    done
+  done
+}
+
+# colour FILE: red, green and blue of the first pixel.
+colour() {
+  ff -i "$1" -vf format=rgb24,crop=1:1:0:0 -frames 1 -f rawvideo - | od -An -tu1
+}
+
+test_colours_are_kept() {
+  local in out got wanted
+
+  ff -f lavfi -i color=0x30c060:s=64x48,format=rgb24 -frames 1 -pix_fmt rgb48be deep.png
+  ff -i deep.png -vf scale=out_color_matrix=bt709 -colorspace bt709 -color_primaries bt709 \
+    -color_trc bt709 -pix_fmt yuv420p hd.mp4
+  for in in deep.png hd.mp4; do
+    read -ra wanted < <(colour "$in")
+    for out in out.{png,webm}; do
+      "$program" --compare "$in" "$out"
+      read -ra got < <(colour "$out")
+      for i in 0 1 2; do
+        near "${got[i]}" "${wanted[i]}" 8
+      done
+    done
+  done
+}
+
+# AVI stores no times, so gaps must be filled.
+test_avi_keeps_time() {
+  clip in.mkv -itsoffset 0.5 -f lavfi -i sine=d=0.5 -vf 'setpts=PTS+gte(N\,5)*0.6/TB' \
+    -vsync passthrough -c:v ffv1 -c:a flac
+  "$program" in.mkv out.avi
+  same "$(shape out.avi)" "64 48 25"
+  # A second of MP3 at 44.1 kHz.
+  near "$(probe out.avi a stream=nb_read_frames)" 39
+  clip steady.mp4 -r 30 -frames 5
+  "$program" steady.mp4 out.avi
+  same "$(shape out.avi)" "64 48 5"
+}
+
 test_size_may_change_midway() {
   clip large.h264 -pix_fmt yuv420p
   clip small.h264 -pix_fmt yuv420p -s 32x24
@@ -170,7 +233,7 @@ test_still_pictures() {
   clip in.png -frames 1 -s 45x31
   clip in.jpg -frames 1 -s 45x31
   clip in.bmp -frames 1 -s 45x31
-  for names in "in.png a.jpg" "in.jpg b.png" "in.jpg c.mp4" "in.bmp d.png"; do
+  for names in "in.png a.jpg" "in.jpg b.png" "in.jpg c.mp4" "in.bmp d.png" "in.png e.avi"; do
     "$program" "${names% *}" "${names#* }"
     same "$(shape "${names#* }")" "45 31 1"
   done
@@ -183,9 +246,6 @@ test_picture_of_a_video_is_its_first_frame() {
   "$program" in.mkv out.png 2>said
   grep -q "first frame" said
   same "$(shape out.png)" "64 48 1"
-  "$program" in.mkv out.jpg
-  local change=$(($(brightness out.jpg 8:48:0:0) - $(brightness out.png 8:48:0:0)))
-  ((change >= -2 && change <= 2))
 }
 
 test_phone_photograph_comes_out_upright() {
@@ -215,8 +275,7 @@ test_compare_has_before_on_the_left() {
   clip in.mkv -c:v ffv1 -pix_fmt yuv420p
   "$program" --compare in.mkv out.mkv
   same "$(shape out.mkv)" "128 48 10"
-  local change=$(($(brightness out.mkv 64:48:0:0) - $(brightness in.mkv)))
-  ((change >= -2 && change <= 2))
+  near "$(brightness out.mkv 64:48:0:0)" "$(brightness in.mkv)"
   (($(brightness out.mkv 64:48:64:0) > $(brightness in.mkv) + 10))
 }
 

@@ -5,8 +5,6 @@
 
 #include "command.h"
 
-#include <gst/video/video.h>
-
 #define DEFAULT_FRAME_DURATION (GST_SECOND / 25)
 
 #define VIDEO_QUEUE "queue max-size-buffers=2 max-size-bytes=0 max-size-time=0"
@@ -18,11 +16,18 @@
 
 /* videoconvert hands on untouched what the next element takes. */
 #define FILTERS "videoconvert ! autowavelet name=denoiser ! autohisteq name=equaliser"
-#define UPRIGHT "videoconvert ! videoflip video-direction=auto ! videoconvert"
-#define COMPARISON                                                     \
-  "tee name=both ! " VIDEO_QUEUE " ! " UPRIGHT " ! sides.before "      \
-  "both. ! " VIDEO_QUEUE " ! " FILTERS " ! " UPRIGHT " ! sides.after " \
+#define UPRIGHT "videoflip video-direction=auto ! videoconvert"
+#define BEFORE "videoconvert ! capsfilter name=before ! " UPRIGHT
+#define AFTER FILTERS " ! videoconvert ! capsfilter name=after ! " UPRIGHT
+#define COMPARISON                                               \
+  "tee name=both ! " VIDEO_QUEUE " ! " BEFORE " ! sides.before " \
+  "both. ! " VIDEO_QUEUE " ! " AFTER " ! sides.after "           \
   "sidebyside name=sides ! videoconvert"
+/* From grey or YUV to YUV, videoconvert copies luma even if the ranges differ. By way of RGB, it
+ * does not. */
+#define DETOUR "video/x-raw,format=RGB"
+/* By default, a segment that ends a little late would repeat the last frame. */
+#define STEADY_RATE "videorate max-closing-segment-duplication-duration=0"
 
 typedef struct {
   Command *command;
@@ -36,19 +41,23 @@ parse (const gchar *description, GError **error)
       GST_PARSE_FLAG_FATAL_ERRORS | GST_PARSE_FLAG_NO_SINGLE_ELEMENT_BINS, error);
 }
 
-/* Appends @description to the branch that ends in *@tail. */
+/* Appends @element to the branch that ends in *@tail. */
+static gboolean
+append (Command *command, GstElement **tail, GstElement *element, GError **error)
+{
+  gst_bin_add (GST_BIN (command->pipeline), element);
+  if (*tail && !gst_element_link (*tail, element))
+    return FAIL (error, "The output cannot take the input's streams");
+  *tail = element;
+  return TRUE;
+}
+
 static gboolean
 extend (Command *command, GstElement **tail, const gchar *description, GError **error)
 {
   GstElement *element = parse (description, error);
 
-  if (!element)
-    return FALSE;
-  gst_bin_add (GST_BIN (command->pipeline), element);
-  if (*tail && !gst_element_link (*tail, element))
-    return FAIL (error, "Cannot link %s", description);
-  *tail = element;
-  return TRUE;
+  return element && append (command, tail, element, error);
 }
 
 static void
@@ -143,32 +152,56 @@ is_live (Command *command, GstPad *stream)
   return live || g_atomic_int_get (&command->input.unpaced);
 }
 
-static gboolean
-has_odd_size (GstPad *stream)
+static void
+divert (GstElement *filters, const gchar *side)
 {
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (stream);
-  GstVideoInfo info;
+  g_autoptr (GstElement) filter = gst_bin_get_by_name (GST_BIN (filters), side);
 
-  return caps && gst_video_info_from_caps (&info, caps) && (info.width % 2 || info.height % 2);
+  gst_util_set_object_arg (G_OBJECT (filter), "caps", DETOUR);
 }
 
+/* Puts a detour wherever video like @source may change its range. The comparison is in YUV. */
 static gboolean
-add_encoder (Command *command, GstElement **tail, GstPad *stream, GError **error)
+add_detours (Command *command, GstElement **tail, const GstVideoInfo *source, GError **error)
 {
   const Container *container = command->output.container;
-  gboolean h264 = g_str_has_prefix (container->video, "x264enc");
-  /* Every player has 4:2:0, but H.264 allows it no odd size. */
-  const gchar *format = h264 && has_odd_size (stream) ? "capsfilter caps=video/x-raw,format=Y444"
-                                                      : "capsfilter caps=video/x-raw,format=I420";
-  g_autofree gchar *encoder = g_strconcat (
-      container->video, h264 && is_live (command, stream) ? " tune=zerolatency" : NULL, NULL);
+  gboolean grey = GST_VIDEO_INFO_IS_GRAY (source);
 
-  if (container->muxer) {
-    if (!extend (command, tail, format, error))
-      return FALSE;
-    add_probe (*tail, GST_PAD_PROBE_TYPE_BUFFER, hold_caps, *tail);
-  }
-  return extend (command, tail, encoder, error);
+  if (grey && command->compare)
+    divert (command->filters, "before");
+  if (grey && (command->compare || !container || container_has_yuv (container)))
+    divert (command->filters, "after");
+  if (container && container->range &&
+      (command->compare || container->range != source->colorimetry.range))
+    return extend (command, tail, "capsfilter caps=" DETOUR " ! videoconvert", error);
+  return TRUE;
+}
+
+/* From the filters to the window or the muxer. */
+static gboolean
+add_video_output (Command *command, GstElement **tail, GstPad *stream, GError **error)
+{
+  const Container *container = command->output.container;
+  g_autoptr (GstCaps) decoded = gst_pad_get_current_caps (stream);
+  GstVideoInfo source;
+
+  if (!decoded || !gst_video_info_from_caps (&source, decoded))
+    gst_video_info_set_format (&source, GST_VIDEO_FORMAT_I420, 2, 2);
+  if (!add_detours (command, tail, &source, error) || !extend (command, tail, "videoscale", error))
+    return FALSE;
+  if (!container)
+    return TRUE;
+  if (container->steady && !extend (command, tail, STEADY_RATE, error))
+    return FALSE;
+
+  g_autoptr (GstCaps) caps = container_video_caps (container, &source);
+  GstElement *filter = gst_element_factory_make_full ("capsfilter", "caps", caps, NULL);
+  gboolean hurry = container_has_h264 (container) && is_live (command, stream);
+  g_autofree gchar *encoder =
+      g_strconcat (container->video, hurry ? " tune=zerolatency" : NULL, NULL);
+
+  add_probe (filter, GST_PAD_PROBE_TYPE_BUFFER, hold_caps, filter);
+  return append (command, tail, filter, error) && extend (command, tail, encoder, error);
 }
 
 static gboolean
@@ -203,8 +236,7 @@ add_video (Command *command, GstPad *stream, GError **error)
   add_probe (tail, GST_PAD_PROBE_TYPE_BUFFER, count_frame, command);
   add_probe (tail, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, forget_orientation, NULL);
 
-  if (!extend (command, &tail, "videoscale", error) ||
-      (command->output.container && !add_encoder (command, &tail, stream, error)))
+  if (!add_video_output (command, &tail, stream, error))
     return FALSE;
   if (command->muxer)
     gst_element_link (command->muxer, command->output.sink);
@@ -318,12 +350,6 @@ on_all_streams (GstElement *decoder, Command *command)
         stream->data, GPOINTER_TO_SIZE (g_object_get_data (stream->data, "probe")));
 }
 
-static gboolean
-load_preset (GstElement *filter, const gchar *name)
-{
-  return GST_IS_PRESET (filter) && gst_preset_load_preset (GST_PRESET (filter), name);
-}
-
 gboolean
 branches_prepare (Command *command, GError **error)
 {
@@ -331,7 +357,7 @@ branches_prepare (Command *command, GError **error)
 
   compare_register ();
   command->pipeline = gst_object_ref_sink (gst_pipeline_new (NULL));
-  command->filters = parse (command->compare ? COMPARISON : FILTERS " ! " UPRIGHT, error);
+  command->filters = parse (command->compare ? COMPARISON : AFTER, error);
   if (!command->filters)
     return FALSE;
   gst_object_ref_sink (command->filters);
@@ -340,7 +366,8 @@ branches_prepare (Command *command, GError **error)
   g_autoptr (GstElement) equaliser = gst_bin_get_by_name (GST_BIN (command->filters), "equaliser");
 
   if (command->preset &&
-      load_preset (denoiser, command->preset) + load_preset (equaliser, command->preset) == 0)
+      !(gst_preset_load_preset (GST_PRESET (denoiser), command->preset) |
+          gst_preset_load_preset (GST_PRESET (equaliser), command->preset)))
     return FAIL (error, "Neither filter has a preset named '%s'; gst-inspect-1.0 lists them",
         command->preset);
   if (container && container->muxer && !extend (command, &command->muxer, container->muxer, error))

@@ -4,8 +4,6 @@
 
 #include "command.h"
 
-#include <gst/video/video.h>
-
 #define SMOOTH_RATE 24.0
 /* Faster modes expose for less time, so they are noisier. */
 #define BEST_RATE 30

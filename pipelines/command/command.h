@@ -5,7 +5,7 @@
  * Pipeline descriptions hold constants only. What the user typed is set as a property. */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/video/video.h>
 
 #define COMMAND_ERROR g_quark_from_static_string ("gst-enhance")
 
@@ -37,13 +37,23 @@ GstCaps *camera_choose_mode (const GstCaps *modes);
 /* Registers "sidebyside", which joins the frames of its pads "before" and "after". */
 void compare_register (void);
 
-/* output.c */
+/* container.c */
 
 typedef struct {
   const gchar *extensions;
   const gchar *muxer; /* NULL for a still picture */
   const gchar *video, *audio;
+  GstVideoColorRange range; /* if set, readers assume it, and the matrix of BT.601 */
+  gboolean steady;          /* it stores a rate, and no times */
 } Container;
+
+const Container *container_choose (const gchar *path);
+gboolean container_has_h264 (const Container *container);
+gboolean container_has_yuv (const Container *container);
+/* What its encoder must be given, for decoded video like @source. */
+GstCaps *container_video_caps (const Container *container, const GstVideoInfo *source);
+
+/* output.c */
 
 typedef struct {
   GstElement *sink;

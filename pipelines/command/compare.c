@@ -6,7 +6,6 @@
 #include "command.h"
 
 #include <gst/base/gstaggregator.h>
-#include <gst/video/video.h>
 #include <string.h>
 
 #define SIDES 2

@@ -124,6 +124,26 @@ add_camera (Input *input, GstBin *pipeline, GError **error)
       pipeline, filter, jpeg ? "queue leaky=downstream max-size-buffers=1" : "identity", error);
 }
 
+/* Before GStreamer 1.22.4, pngdec mixes up the channels of 16-bit colour. */
+static gboolean
+defeats_pngdec (const gchar *path)
+{
+  enum {
+    DEPTH = 24,
+    COLOUR_TYPE,
+    HEADER_BYTES
+  };
+  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
+
+  if (!file || g_mapped_file_get_length (file) < HEADER_BYTES)
+    return FALSE;
+
+  const gchar *header = g_mapped_file_get_contents (file);
+
+  return memcmp (header, "\x89PNG", 4) == 0 && header[DEPTH] == 16 && header[COLOUR_TYPE] != 0 &&
+      !gst_registry_check_feature_version (gst_registry_get (), "pngdec", 1, 22, 4);
+}
+
 /* In one piece, since the decoders of BMP and TIFF have no parser to gather it. */
 static GstElement *
 add_picture (const Input *input, GstBin *pipeline, GError **error)
@@ -136,7 +156,8 @@ add_picture (const Input *input, GstBin *pipeline, GError **error)
   if (parser)
     gst_plugin_feature_set_rank (GST_PLUGIN_FEATURE (parser), GST_RANK_PRIMARY + 1);
   gst_bin_add (pipeline, source);
-  return add_decoder (pipeline, source, "queue", error);
+  return add_decoder (
+      pipeline, source, defeats_pngdec (input->path) ? "gdkpixbufdec" : "queue", error);
 }
 
 /* An IP camera's MJPEG comes over plain HTTP, so its source does not know that it is live. */

@@ -11,28 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define H264 "x264enc speed-preset=veryfast pass=qual quantizer=18 bitrate=200000"
-#define VP8 \
-  "vp8enc deadline=1 cpu-used=4 end-usage=cq cq-level=8 max-quantizer=20 target-bitrate=50000000"
-/* jpegenc takes any range and matrix, but readers assume full-range BT.601. videoconvert changes
- * the range only along with the format. */
-#define JPEG                                                 \
-  "capsfilter caps=video/x-raw,format=RGB ! videoconvert ! " \
-  "capsfilter caps=video/x-raw,format=I420,colorimetry=1:4:0:0 ! jpegenc quality=95"
-#define AAC "avenc_aac bitrate=192000"
-
-/* The first takes every name that the others do not. */
-static const Container containers[] = {
-  { " mkv ", "matroskamux", H264, AAC },
-  { " mp4 m4v ", "mp4mux", H264, AAC },
-  { " mov ", "qtmux", H264, AAC },
-  { " avi ", "avimux", H264, "lamemp3enc" },
-  { " ts ", "mpegtsmux", H264, AAC },
-  { " webm ", "webmmux", VP8, "opusenc bitrate=128000" },
-  { " png ", NULL, "pngenc", NULL },
-  { " jpg jpeg ", NULL, JPEG, NULL },
-};
-
 /* Points at the last dot of the file's own name, or else at the end. */
 static const gchar *
 find_extension (const gchar *path)
@@ -50,16 +28,6 @@ has_extension (const gchar *path, const gchar *extensions)
   g_autofree gchar *word = g_strdup_printf (" %s ", lower);
 
   return strstr (extensions, word) != NULL;
-}
-
-static const Container *
-choose_container (const gchar *path)
-{
-  for (guint i = 0; i < G_N_ELEMENTS (containers); i++)
-    if (has_extension (path, containers[i].extensions))
-      return &containers[i];
-  g_printerr ("The output's name has no known extension, so it will hold Matroska.\n");
-  return &containers[0];
 }
 
 /* "a.mp4" if that is free, else "a-2.mp4" and so on. */
@@ -191,7 +159,7 @@ output_open (Output *output, const gchar *argument, const Input *input, GError *
   if (!output->path)
     return FALSE;
 
-  output->container = choose_container (output->path);
+  output->container = container_choose (output->path);
   if (!prepare_file (output, input, error))
     return FALSE;
   output->sink = gst_object_ref_sink (gst_element_factory_make_full (
