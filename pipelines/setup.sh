@@ -11,7 +11,8 @@ test_packages=(ffmpeg xvfb python3-gi python3-numpy gir1.2-gst-rtsp-server-1.0)
 # The names are the same on Debian 12 and Ubuntu 24.04.
 install_packages() {
   local package missing=() sudo=()
-  local wanted=(gcc libc6-dev meson ninja-build pkgconf
+  # Without dpkg-dev, meson would install into /usr/lib64, where GStreamer does not look.
+  local wanted=(gcc libc6-dev dpkg-dev meson ninja-build pkgconf
     libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
     gstreamer1.0-{tools,x,libav} gstreamer1.0-plugins-{base,good,bad,ugly} "$@")
 
