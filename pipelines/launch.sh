@@ -6,6 +6,11 @@
 # shellcheck source=pipelines/setup.sh
 source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
 
+# Turns a phone's video as players do. videoflip announces the unturned size first; funnel holds
+# that back until a frame comes.
+# shellcheck disable=SC2034 # for the scripts that source this
+upright=(videoconvert ! videoflip video-direction=auto ! funnel ! videoconvert)
+
 # usage ARGUMENTS
 usage() {
   echo "Usage: $0 $1" >&2

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
-# pipelines/remove-background, on files as FFmpeg writes and reads them.
+# The ready pipelines, on files as FFmpeg writes and reads them.
 here=$(dirname "$(realpath "$0")")
 # shellcheck source=tests/support/tap.sh
 source "$here/support/tap.sh"
@@ -22,6 +22,20 @@ make_clips() {
   make_clip "$2" "${3:-5}" color=black:s=320x240,drawbox=80:63:160:120:white:fill,scale=40:30
 }
 
+# lay_down FILE PHONE_FILE: stores it on its side, with the tag that turns it back.
+lay_down() {
+  ffmpeg -v error -i "$1" -vf transpose=clock -c:v libx264 -qp 1 side.mp4
+  # FFmpeg 6 renamed the option.
+  ffmpeg -v error -display_rotation 90 -i side.mp4 -c copy "$2" 2>/dev/null ||
+    ffmpeg -v error -i side.mp4 -c copy -metadata:s:v rotate=90 "$2"
+}
+
+# show PIPELINE ARGUMENT...: leaves its window's frames in the file "window".
+show() {
+  REAL_GST_LAUNCH=$(command -v gst-launch-1.0) PATH=$here/manual:$PATH LAST_WINDOW=window \
+    "$here/../pipelines/$1" "${@:2}"
+}
+
 # refuses MESSAGE ARGUMENT...
 refuses() {
   local status=0
@@ -31,12 +45,9 @@ refuses() {
   grep -F "$1" log
 }
 
-test_cuts_out_the_subject() {
-  local name='a "b" ! c\d é'
-
-  make_clips "$name.mkv" "$name mask.mkv"
-  "$remove_background" "$name.mkv" "$name mask.mkv" "$name out.mkv" iterations=4
-  ffmpeg -v error -i "$name out.mkv" -vf "alphaextract,lut=c0=255*gt(val\,127)" \
+# has_the_box_cut_out FILE
+has_the_box_cut_out() {
+  ffmpeg -v error -i "$1" -vf "alphaextract,lut=c0=255*gt(val\,127)" \
     -pix_fmt gray -f rawvideo alpha
   ffmpeg -v error -f lavfi \
     -i "nullsrc=s=320x240,format=gray,geq=255*between(X\,82\,241)*between(Y\,66\,185)" \
@@ -44,6 +55,28 @@ test_cuts_out_the_subject() {
   same "$(wc -c <alpha)" "$(wc -c <expected)"
   # The mask is wrong on over 1,000 pixels of each frame.
   (($(cmp -l alpha expected | wc -l) <= 5 * 10))
+}
+
+test_cuts_out_the_subject() {
+  local name='a "b" ! c\d é'
+
+  make_clips "$name.mkv" "$name mask.mkv"
+  "$remove_background" "$name.mkv" "$name mask.mkv" "$name out.mkv" iterations=4
+  has_the_box_cut_out "$name out.mkv"
+}
+
+test_cuts_out_of_a_phone_video() {
+  make_clips video.mkv mask.mkv
+  lay_down video.mkv phone.mp4
+  "$remove_background" phone.mp4 mask.mkv out.mkv iterations=4
+  has_the_box_cut_out out.mkv
+}
+
+test_cuts_out_of_a_still_picture() {
+  make_clips video.mkv mask.mkv
+  ffmpeg -v error -i video.mkv -frames:v 1 still.png
+  "$remove_background" still.png mask.mkv out.mkv
+  same "$(ffprobe -v error -show_entries stream=pix_fmt -of csv=p=0 out.mkv 2>&1)" yuva420p
 }
 
 test_keeps_a_full_range_picture() {
@@ -70,6 +103,25 @@ test_refuses_bad_files() {
   same "$(cat text)" precious
   refuses 'no property "size"' video.mkv mask.mkv out.mkv size=3
   [[ ! -e out.mkv ]]
+}
+
+test_removes_a_logo_by_any_mask() {
+  make_clips video.mkv mask.mkv
+  lay_down video.mkv phone.mp4
+  for mask in mask.{png,bmp,tiff,gif}; do
+    ffmpeg -v error -f lavfi -i color=black:s=320x240,drawbox=72:56:180:140:white:fill \
+      -frames:v 1 "$mask"
+    show remove-logo phone.mp4 "$mask"
+    # All luma of the first frame is that of the background.
+    same "$(head -c $((320 * 240)) window | od -An -v -tu1 -w1 | awk '$1 > 33' | wc -l)" 0
+  done
+}
+
+test_wall_takes_any_video() {
+  make_clips video.mkv mask.mkv
+  ffmpeg -v error -i video.mkv -vf setfield=tff -flags +ilme+ildct -c:v mpeg2video interlaced.ts
+  ffmpeg -v error -i video.mkv -pix_fmt yuv444p10le -c:v prores_ks deep.mov
+  show camera-wall interlaced.ts deep.mov
 }
 
 run_tests
