@@ -112,10 +112,11 @@ shrink_level (const EnhanceDenoiseFrame *frame, int level, float *scratch)
     int height = level ? sheet->height : frame->in.planes[c].height;
     int columns = enhance_div_up (width, ENHANCE_TILE_WIDTH);
 
-#pragma omp for schedule(dynamic) nowait
+    /* A thread gets runs of tiles, since each tile brings part of the next into its cache. */
+#pragma omp for schedule(guided) nowait
     for (int i = 0; i < columns * enhance_div_up (height, ENHANCE_TILE_HEIGHT); i++) {
       int x = i % columns * ENHANCE_TILE_WIDTH, y = i / columns * ENHANCE_TILE_HEIGHT;
-      EnhanceArea tile = { x, y, enhance_min (width - x, ENHANCE_TILE_WIDTH),
+      EnhanceRect tile = { x, y, enhance_min (width - x, ENHANCE_TILE_WIDTH),
         enhance_min (height - y, ENHANCE_TILE_HEIGHT) };
 
       enhance_denoise_shrink (frame, c, level, tile, scratch);
