@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Shares the denoiser's passes among threads. Every function but process() runs on all of them. */
+/* Shares the denoiser's passes among threads. All of them run average() and shrink(). */
 #include "cpu/denoise.h"
-
-#include <omp.h>
 
 #include "core/denoisenoise.h"
 #include "core/denoisespatial.h"
+
+#include <omp.h>
 
 #define SCRATCH ((size_t) (ENHANCE_TILE_HEIGHT + 1) * ENHANCE_TILE_STRIDE)
 

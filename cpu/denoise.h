@@ -3,10 +3,10 @@
 /* The denoiser's passes on the CPU. Each call does one piece that no other of its pass touches. */
 #pragma once
 
-#include <string.h>
-
 #include "core/denoise.h"
 #include "cpu/operation.h"
+
+#include <string.h>
 
 #define enhance_denoise_window ENHANCE_CPU_SYMBOL (enhance_denoise_window)
 #define enhance_denoise_halve ENHANCE_CPU_SYMBOL (enhance_denoise_halve)
@@ -27,20 +27,16 @@
 #define ENHANCE_AHEAD (4 * ENHANCE_LINE)
 
 typedef struct {
-  int x, y, width, height;
-} EnhanceArea;
-
-typedef struct {
   const float *data;
   ptrdiff_t stride;
 } EnhanceWindow;
 
 /* Copies @area to @spare, repeating the sheet's edges. */
-EnhanceWindow enhance_denoise_window (const EnhanceSheet *sheet, EnhanceArea area, float *spare);
+EnhanceWindow enhance_denoise_window (const EnhanceSheet *sheet, EnhanceRect area, float *spare);
 
 /* @area where it lies, if that is inside the sheet. */
 ENHANCE_INLINE EnhanceWindow
-enhance_window (const EnhanceSheet *sheet, EnhanceArea area, float *spare)
+enhance_window (const EnhanceSheet *sheet, EnhanceRect area, float *spare)
 {
   if (area.x < 0 || area.y < 0 || area.x + area.width > sheet->width ||
       area.y + area.height > sheet->height)
@@ -73,7 +69,7 @@ void enhance_denoise_search (const EnhanceDenoiseFrame *frame, int scale, int y)
 /* A tile of @level, counted from 0; level 0 does level 1 as well, in @scratch, which holds
  * ENHANCE_TILE_HEIGHT + 1 rows of ENHANCE_TILE_STRIDE. */
 void enhance_denoise_shrink (
-    const EnhanceDenoiseFrame *frame, int c, int level, EnhanceArea tile, float *scratch);
+    const EnhanceDenoiseFrame *frame, int c, int level, EnhanceRect tile, float *scratch);
 
 /* What the spatial pass leaves undone of the picture's row @y: RGB, and alpha. */
 void enhance_denoise_export (const EnhanceDenoiseFrame *frame, int y);

@@ -10,7 +10,7 @@ typedef float HalfRow __attribute__ ((vector_size (sizeof (Row) / 2), aligned (4
 struct EnhanceTarget {
   Row rows[ENHANCE_TARGET];
   EnhanceSheet past;
-  EnhanceArea area;
+  EnhanceRect area;
   int last_dx, last_dy; /* most guesses are the same as the one before */
   float last_error;
 };
@@ -44,7 +44,7 @@ enhance_target_error (EnhanceTarget *target, int dx, int dy)
 {
   if (dx != target->last_dx || dy != target->last_dy) {
     float spare[ENHANCE_TARGET * ENHANCE_TARGET];
-    EnhanceArea area = { target->area.x + dx, target->area.y + dy, ENHANCE_TARGET, ENHANCE_TARGET };
+    EnhanceRect area = { target->area.x + dx, target->area.y + dy, ENHANCE_TARGET, ENHANCE_TARGET };
     EnhanceWindow past = enhance_window (&target->past, area, spare);
 
     target->last_dx = dx;
@@ -61,7 +61,7 @@ enhance_target_errors (EnhanceTarget *target, int dx, int dy, float *errors)
     SIDE = ENHANCE_TARGET + 2
   };
   float spare[SIDE * SIDE];
-  EnhanceArea area = { target->area.x + dx - 1, target->area.y + dy - 1, SIDE, SIDE };
+  EnhanceRect area = { target->area.x + dx - 1, target->area.y + dy - 1, SIDE, SIDE };
   EnhanceWindow past = enhance_window (&target->past, area, spare);
 
   ENHANCE_UNROLL
@@ -87,7 +87,7 @@ search_target (const EnhanceDenoiseFrame *frame, int scale, int x, int y)
   target.last_error = 0;
   target.past = luma->past[scale];
   target.area =
-      (EnhanceArea){ x * ENHANCE_TARGET, y * ENHANCE_TARGET, ENHANCE_TARGET, ENHANCE_TARGET };
+      (EnhanceRect){ x * ENHANCE_TARGET, y * ENHANCE_TARGET, ENHANCE_TARGET, ENHANCE_TARGET };
 
   EnhanceWindow now = enhance_window (&luma->now[scale], target.area, spare);
 
@@ -113,9 +113,9 @@ fit_block (const EnhanceDenoiseFrame *frame, int x, int y, EnhanceVector guess)
   int left = x * ENHANCE_BLOCK, top = y * ENHANCE_BLOCK, rows = enhance_fit_rows (frame, y);
   float spare[2][SIDE * SIDE], columns[ENHANCE_SUMS][ENHANCE_BLOCK] = { 0 }, sums[ENHANCE_SUMS];
   EnhanceWindow now =
-      enhance_window (&luma->now[0], (EnhanceArea){ left, top, SIDE - 1, SIDE - 1 }, spare[0]);
+      enhance_window (&luma->now[0], (EnhanceRect){ left, top, SIDE - 1, SIDE - 1 }, spare[0]);
   EnhanceWindow past = enhance_window (
-      &luma->past[0], (EnhanceArea){ left + dx - 1, top + dy - 1, SIDE, SIDE }, spare[1]);
+      &luma->past[0], (EnhanceRect){ left + dx - 1, top + dy - 1, SIDE, SIDE }, spare[1]);
 
   enhance_prefetch_column (&luma->now[0], left + ENHANCE_AHEAD, top, SIDE - 1);
   enhance_prefetch_column (&luma->past[0], left + dx + ENHANCE_AHEAD, top + dy - 1, SIDE);

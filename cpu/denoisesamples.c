@@ -9,7 +9,7 @@ typedef struct {
 } Extremes;
 
 EnhanceWindow
-enhance_denoise_window (const EnhanceSheet *sheet, EnhanceArea area, float *spare)
+enhance_denoise_window (const EnhanceSheet *sheet, EnhanceRect area, float *spare)
 {
   int before = enhance_clamp (-area.x, 0, area.width);
   int end = enhance_clamp (sheet->width - area.x, 0, area.width);
@@ -53,7 +53,7 @@ widen_extremes (Extremes *extremes, const uint16_t *samples, int count)
 
 static void
 import_piece (
-    const EnhancePicture *picture, int c, EnhanceArea piece, float *restrict to, Extremes *extremes)
+    const EnhancePicture *picture, int c, EnhanceRect piece, float *restrict to, Extremes *extremes)
 {
   _Alignas(64) uint16_t samples[ENHANCE_PIECE];
 
@@ -97,7 +97,7 @@ enhance_denoise_import (const EnhanceDenoiseFrame *frame, int c, int y)
     float *to = enhance_sheet_row (&component->now[0], row);
 
     for (int x = 0; x < plane->width; x += ENHANCE_PIECE) {
-      EnhanceArea piece = { x, enhance_mirror (row, plane->height),
+      EnhanceRect piece = { x, enhance_mirror (row, plane->height),
         enhance_min (plane->width - x, ENHANCE_PIECE), 1 };
 
       import_piece (&frame->in, c, piece, to + x, &extremes);

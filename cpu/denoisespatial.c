@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
   const EnhanceComponent *component;
   EnhanceShrink shrink;
-  EnhanceArea tile;
+  EnhanceRect tile;
   EnhanceSheet coarser; /* what the next level removed; no data if there is none */
   EnhanceWindow target; /* for what this level removes, from the tile's corner */
   EnhanceOutlet outlet; /* instead, at level 0 */
@@ -110,7 +110,7 @@ ENHANCE_INLINE void
 spread_variances (const Level *job, March *march, int level, int row, int count)
 {
   int scale = enhance_level_scale (level), repeats = ENHANCE_CELL >> scale;
-  EnhanceArea cells = { (job->tile.x - LEAD) / repeats + scale, row, count / repeats, 1 };
+  EnhanceRect cells = { (job->tile.x - LEAD) / repeats + scale, row, count / repeats, 1 };
   const float *from = enhance_window (&job->component->variance, cells, march->spare[0]).data;
 
 #pragma GCC ivdep
@@ -281,7 +281,7 @@ coarser_than (const EnhanceDenoiseFrame *frame, int c, int level)
 /* Runs level 1 for the tile and for the row and LEAD columns before it. */
 static EnhanceSheet
 run_level_1 (
-    const EnhanceDenoiseFrame *frame, int c, EnhanceArea tile, March *march, float *scratch)
+    const EnhanceDenoiseFrame *frame, int c, EnhanceRect tile, March *march, float *scratch)
 {
   EnhanceSheet removed = { scratch, .stride = ENHANCE_TILE_STRIDE };
   int left = tile.x ? LEAD : 0, above = tile.y ? 1 : 0;
@@ -300,7 +300,7 @@ run_level_1 (
 
 void
 enhance_denoise_shrink (
-    const EnhanceDenoiseFrame *frame, int c, int level, EnhanceArea tile, float *scratch)
+    const EnhanceDenoiseFrame *frame, int c, int level, EnhanceRect tile, float *scratch)
 {
   Level job = { &frame->field.components[c], enhance_shrink (frame, c, level), tile };
   March march = { 0 };

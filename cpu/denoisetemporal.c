@@ -23,10 +23,10 @@ filter_rows (EnhanceWindow from, ptrdiff_t step, int phase, int width, int rows,
 
 /* Writes the prediction of @block to @to, whose stride is STRIP. */
 ENHANCE_INLINE void
-move_block (const EnhanceSheet *past, EnhanceArea block, EnhanceShift shift, float *restrict to)
+move_block (const EnhanceSheet *past, EnhanceRect block, EnhanceShift shift, float *restrict to)
 {
   float spare[REACH * REACH], across[REACH * ENHANCE_BLOCK] __attribute__ ((aligned (64)));
-  EnhanceArea area = { block.x + shift.x, block.y + shift.y, block.width, block.height };
+  EnhanceRect area = { block.x + shift.x, block.y + shift.y, block.width, block.height };
 
   if (shift.phase_x == 0 && shift.phase_y == 0) {
     EnhanceWindow from = enhance_window (past, area, spare);
@@ -35,7 +35,7 @@ move_block (const EnhanceSheet *past, EnhanceArea block, EnhanceShift shift, flo
       memcpy (to + y * STRIP, from.data + y * from.stride, (size_t) block.width * sizeof (float));
     return;
   }
-  area = (EnhanceArea){ area.x - ENHANCE_TAPS_BEFORE, area.y - ENHANCE_TAPS_BEFORE,
+  area = (EnhanceRect){ area.x - ENHANCE_TAPS_BEFORE, area.y - ENHANCE_TAPS_BEFORE,
     area.width + ENHANCE_TAPS - 1, area.height + ENHANCE_TAPS - 1 };
   filter_rows (enhance_window (past, area, spare), 1, shift.phase_x, block.width, area.height,
       across, block.width);
@@ -45,7 +45,7 @@ move_block (const EnhanceSheet *past, EnhanceArea block, EnhanceShift shift, flo
 
 static void
 predict_block (
-    const EnhanceComponent *component, EnhanceArea block, EnhanceVector vector, float *to)
+    const EnhanceComponent *component, EnhanceRect block, EnhanceVector vector, float *to)
 {
   EnhanceShift shift = enhance_shift (component, vector);
   EnhanceSheet doubt = component->doubt;
@@ -57,11 +57,11 @@ predict_block (
   }
   /* Only a constant width vectorises well. */
   if (block.width == ENHANCE_BLOCK)
-    move_block (&component->past[0], (EnhanceArea){ block.x, block.y, ENHANCE_BLOCK, block.height },
+    move_block (&component->past[0], (EnhanceRect){ block.x, block.y, ENHANCE_BLOCK, block.height },
         shift, to);
   else
     move_block (&component->past[0],
-        (EnhanceArea){ block.x, block.y, ENHANCE_BLOCK / 2, block.height }, shift, to);
+        (EnhanceRect){ block.x, block.y, ENHANCE_BLOCK / 2, block.height }, shift, to);
   for (int y = block.y / ENHANCE_CELL; y < (block.y + block.height) / ENHANCE_CELL; y++)
     for (int x = block.x / ENHANCE_CELL; x < (block.x + block.width) / ENHANCE_CELL; x++)
       component->cells.doubt[y * doubt.stride + x] = enhance_carry_doubt (&doubt, shift, x, y);
@@ -69,7 +69,7 @@ predict_block (
 
 /* Turns the prediction of @area, in @strip, into its residual, and stores that. */
 static void
-subtract_strip (const EnhanceComponent *component, EnhanceArea area, float *strip)
+subtract_strip (const EnhanceComponent *component, EnhanceRect area, float *strip)
 {
   EnhanceCells cells = component->cells;
 
@@ -104,12 +104,12 @@ enhance_denoise_predict (const EnhanceField *field, int c, int y)
   float strip[ENHANCE_BLOCK * STRIP] __attribute__ ((aligned (64)));
 
   for (int left = 0; left < component->now[0].width; left += STRIP) {
-    EnhanceArea area = { left, y * height, enhance_min (component->now[0].width - left, STRIP),
+    EnhanceRect area = { left, y * height, enhance_min (component->now[0].width - left, STRIP),
       height };
 
     for (int x = 0; x < area.width; x += width)
       predict_block (
-          component, (EnhanceArea){ left + x, area.y, width, height }, *vector++, strip + x);
+          component, (EnhanceRect){ left + x, area.y, width, height }, *vector++, strip + x);
     subtract_strip (component, area, strip);
   }
 }

@@ -112,7 +112,7 @@ histeq_process (void *state, const EnhanceJob *job, int threads)
 }
 
 const EnhanceCpuOperation ENHANCE_CPU_SYMBOL (enhance_histeq_cpu) = {
-  sizeof (EnhanceCpuHisteq),
-  histeq_open,
-  histeq_process,
+  .state_size = sizeof (EnhanceCpuHisteq),
+  .open = histeq_open,
+  .process = histeq_process,
 };

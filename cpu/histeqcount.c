@@ -7,7 +7,7 @@
 
 /* Neighbouring samples are often equal, so they take turns over this many histograms. */
 #define LANES 4
-_Static_assert(LANES *ENHANCE_HISTEQ_MAX_TILES <= ENHANCE_HISTEQ_LANES, "each tile has its lanes");
+_Static_assert(ENHANCE_HISTEQ_MAX_TILES <= ENHANCE_HISTEQ_LANES / LANES, "each tile has its lanes");
 
 /* From this many samples on, a histogram of pairs is worth clearing and folding. */
 #define MANY_SAMPLES (1 << 18)

@@ -268,6 +268,7 @@ sum_luma (const EnhancePicture *picture, int x, int y, int count, int *restrict 
   const EnhancePlane *luma = &picture->planes[0];
   int sub_x = picture->sub_x, rows[2];
   int width = enhance_min (count << sub_x, luma->width - (x << sub_x));
+  /* One more for an odd width, rounded up to a cache line. */
   _Alignas(64) uint16_t samples[2][2 * ENHANCE_PIECE + 32];
 
   enhance_luma_rows (picture, y, rows);
@@ -336,7 +337,8 @@ enhance_histeq_map_rows (const EnhanceCpuHisteq *self, int top, int bottom)
     if (in->colours == 3 && !in->rgb)
       map_pieces (self, map_chroma, in->planes[1].width, y >> in->sub_y,
           enhance_div_up (end, 1 << in->sub_y));
-    for (int row = y; row < end && !in->rgb && in->planes[ENHANCE_ALPHA].width; row++)
-      enhance_row_copy (&in->planes[ENHANCE_ALPHA], &out->planes[ENHANCE_ALPHA], row);
+    if (in->planes[ENHANCE_ALPHA].width && !in->rgb)
+      for (int row = y; row < end; row++)
+        enhance_row_copy (&in->planes[ENHANCE_ALPHA], &out->planes[ENHANCE_ALPHA], row);
   }
 }

@@ -104,22 +104,26 @@ enhance_row_merge (const EnhancePlane *plane, int x, int y, int count, const uin
 }
 
 /* Returns the first byte of pixel (@x, @y), and the channel of each of its bytes in @channels. */
-static uint8_t *
-find_channels (
-    const EnhancePicture *picture, int x, int y, EnhanceRgbPiece rgb, uint8_t *channels[4])
+ENHANCE_INLINE uint8_t *
+find_channels (const EnhancePlane *planes, ptrdiff_t step, int x, int y, EnhanceRgbPiece rgb,
+    uint8_t *channels[4])
 {
-  const EnhancePlane *planes = picture->planes, *first = planes;
+  const EnhancePlane *first = planes;
 
-  for (int c = 1; c < planes->step; c++)
+  for (int c = 1; c < step; c++)
     first = planes[c].data < first->data ? &planes[c] : first;
-  for (int c = 0; c < planes->step; c++)
+  for (int c = 0; c < step; c++)
     channels[planes[c].data - first->data] = rgb[c];
   return enhance_plane_at (first, x, y);
 }
 
 ENHANCE_INLINE void
-split_pixels (const uint8_t *restrict from, ptrdiff_t step, int count, uint8_t *channels[4])
+load_pixels (
+    const EnhancePlane *planes, ptrdiff_t step, int x, int y, int count, EnhanceRgbPiece rgb)
 {
+  uint8_t *channels[4];
+  const uint8_t *from = find_channels (planes, step, x, y, rgb, channels);
+
 #pragma GCC ivdep
   for (int i = 0; i < count; i++)
     for (int c = 0; c < step; c++)
@@ -129,19 +133,19 @@ split_pixels (const uint8_t *restrict from, ptrdiff_t step, int count, uint8_t *
 void
 enhance_row_load_rgb (const EnhancePicture *picture, int x, int y, int count, EnhanceRgbPiece rgb)
 {
-  uint8_t *channels[4];
-  const uint8_t *from = find_channels (picture, x, y, rgb, channels);
-
   if (picture->planes[0].step == 3)
-    split_pixels (from, 3, count, channels);
+    load_pixels (picture->planes, 3, x, y, count, rgb);
   else
-    split_pixels (from, 4, count, channels);
+    load_pixels (picture->planes, 4, x, y, count, rgb);
   enhance_row_prefetch_next (&picture->planes[0], x, y, count);
 }
 
 ENHANCE_INLINE void
-join_pixels (uint8_t *restrict to, ptrdiff_t step, int count, uint8_t *channels[4])
+store_pixels (
+    const EnhancePlane *planes, ptrdiff_t step, int x, int y, int count, EnhanceRgbPiece rgb)
 {
+  uint8_t *channels[4], *to = find_channels (planes, step, x, y, rgb, channels);
+
 #pragma GCC ivdep
   for (int i = 0; i < count; i++)
     for (int c = 0; c < step; c++)
@@ -151,12 +155,10 @@ join_pixels (uint8_t *restrict to, ptrdiff_t step, int count, uint8_t *channels[
 void
 enhance_row_store_rgb (const EnhancePicture *picture, int x, int y, int count, EnhanceRgbPiece rgb)
 {
-  uint8_t *channels[4], *to = find_channels (picture, x, y, rgb, channels);
-
   if (picture->planes[0].step == 3)
-    join_pixels (to, 3, count, channels);
+    store_pixels (picture->planes, 3, x, y, count, rgb);
   else
-    join_pixels (to, 4, count, channels);
+    store_pixels (picture->planes, 4, x, y, count, rgb);
 }
 
 void

@@ -321,13 +321,13 @@ run_passes (void *data, EnhancePassKind kind, const EnhancePass *passes, int cou
 }
 
 static void
-open_transform (void *state, const EnhanceSetup *setup)
+transform_open (void *state, const EnhanceSetup *setup)
 {
   enhance_transform_open (state, setup);
 }
 
 static void
-process (void *state, const EnhanceJob *job, int threads)
+transform_process (void *state, const EnhanceJob *job, int threads)
 {
   const EnhanceTransform *transform = state;
 
@@ -335,7 +335,7 @@ process (void *state, const EnhanceJob *job, int threads)
 }
 
 const EnhanceCpuOperation ENHANCE_CPU_SYMBOL (enhance_transform_cpu) = {
-  sizeof (EnhanceTransform),
-  open_transform,
-  process,
+  .state_size = sizeof (EnhanceTransform),
+  .open = transform_open,
+  .process = transform_process,
 };
