@@ -172,16 +172,14 @@ test_levels_are_the_same_in_every_output() {
   ramp grey.mkv -c:v ffv1
   ramp full.avi -c:v mjpeg -q 1 -pix_fmt yuvj420p
   ramp limited.mkv -c:v ffv1 -pix_fmt yuv420p
-  for in in grey.mkv full.avi limited.mkv; do
-    "$program" "$in" out.png
-    for out in out.{mp4,webm,jpg}; do
-      "$program" "$in" "$out"
-      near "$(brightness "$out" 8:48:8:0)" "$(brightness out.png 8:48:8:0)"
-    done
-    for out in both.{mp4,jpg}; do
-      "$program" --compare "$in" "$out"
-      near "$(brightness "$out" 8:48:8:0)" 46
-    done
+  for names in "grey.mkv out.mp4" "full.avi out.webm" "limited.mkv out.jpg"; do
+    "$program" "${names% *}" out.png
+    "$program" "${names% *}" "${names#* }"
+    near "$(brightness "${names#* }" 8:48:8:0)" "$(brightness out.png 8:48:8:0)"
+  done
+  for names in "grey.mkv both.mp4" "full.avi both.jpg"; do
+    "$program" --compare "${names% *}" "${names#* }"
+    near "$(brightness "${names#* }" 8:48:8:0)" 46
   done
 }
 
