@@ -16,8 +16,9 @@
 
 /* Shared by the team. */
 typedef struct {
-  EnhanceSurvey survey;            /* the caller's input */
-  uint32_t coarse[256], fine[256]; /* running counts by the top 8 bits, and by the rest */
+  EnhanceSurvey survey;   /* the caller's input */
+  uint32_t coarse[256];   /* running counts by the top 8 bits */
+  uint32_t fine[2 * 256]; /* and by the rest, within two of those bins in turn */
   int cells[ENHANCE_HISTEQ_CELLS];
   uint32_t ranks[ENHANCE_HISTEQ_CELLS];
 } EnhanceSceneWork;
@@ -40,53 +41,60 @@ enhance_scene_find (const uint32_t *running_counts, uint32_t rank)
 
   ENHANCE_TEAM_FOR (i, 256)
     before += running_counts[i] <= rank;
-  return (int) enhance_team_sum (before);
-}
-
-/* The sample that would be at index @rank if they were sorted. */
-ENHANCE_INLINE int
-enhance_scene_select (EnhanceSceneWork *work, int depth, int rank)
-{
-  int top = enhance_scene_find (work->coarse, (uint32_t) rank), shift = depth - 8;
-
-  if (shift == 0)
-    return top;
-  ENHANCE_TEAM_FOR (i, 256)
-    work->fine[i] = 0;
-  enhance_team_sync ();
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
-    if (work->survey.samples[i] >> shift == top)
-      enhance_team_add (&work->fine[work->survey.samples[i] - (top << shift)], 1);
-  enhance_team_accumulate (work->fine, 256);
-  return (top << shift) +
-      enhance_scene_find (work->fine, (uint32_t) rank - (top ? work->coarse[top - 1] : 0));
+  return (int) enhance_team_count (before);
 }
 
 typedef struct {
   int low, high;
 } EnhanceRange;
 
+/* The range of the samples, without the @darkest and the @brightest so many. */
+ENHANCE_INLINE EnhanceRange
+enhance_scene_trim (EnhanceSceneWork *work, int depth, int darkest, int brightest)
+{
+  uint32_t first = (uint32_t) darkest, last = (uint32_t) (ENHANCE_SURVEY_SAMPLES - 1 - brightest);
+  EnhanceRange top = { enhance_scene_find (work->coarse, first),
+    enhance_scene_find (work->coarse, last) };
+  int shift = depth - 8;
+
+  if (shift == 0)
+    return top;
+  ENHANCE_TEAM_FOR (i, 2 * 256)
+    work->fine[i] = 0;
+  enhance_team_sync ();
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
+    int sample = work->survey.samples[i], rest = sample & ((1 << shift) - 1);
+
+    if (sample >> shift == top.low)
+      enhance_team_add (&work->fine[rest], 1);
+    if (sample >> shift == top.high)
+      enhance_team_add (&work->fine[256 + rest], 1);
+  }
+  enhance_team_accumulate (work->fine, 2 * 256);
+  first -= top.low ? work->coarse[top.low - 1] : 0;
+  last += work->fine[255] - (top.high ? work->coarse[top.high - 1] : 0);
+
+  EnhanceRange range = { (top.low << shift) + enhance_scene_find (work->fine, first),
+    (top.high << shift) + enhance_scene_find (work->fine + 256, last) };
+  return range;
+}
+
 /* The middle 98% of the samples, and those that trail off from them. The rest are outliers. */
 ENHANCE_INLINE EnhanceRange
 enhance_scene_range (EnhanceSceneWork *work, int depth)
 {
-  const int last = ENHANCE_SURVEY_SAMPLES - 1, tail = ENHANCE_SURVEY_SAMPLES / 100;
-  int low = enhance_scene_select (work, depth, tail);
-  int high = enhance_scene_select (work, depth, last - tail);
-  int reach = (high - low) / 5;
+  const int tail = ENHANCE_SURVEY_SAMPLES / 100;
+  EnhanceRange middle = enhance_scene_trim (work, depth, tail, tail);
+  int reach = (middle.high - middle.low) / 5, low = middle.low - reach, high = middle.high + reach;
   uint32_t outliers = 0; /* those below in the low half, those above in the high half */
 
   ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
-    outliers +=
-        (work->survey.samples[i] < low - reach) + ((work->survey.samples[i] > high + reach) << 16);
+    outliers += (work->survey.samples[i] < low) + ((work->survey.samples[i] > high) << 16);
   outliers = enhance_team_sum (outliers);
 
   /* The very last samples come and go with the noise. */
-  EnhanceRange range = {
-    enhance_scene_select (work, depth, enhance_min ((int) (outliers & 0xffff) + 2, tail)),
-    enhance_scene_select (work, depth, last - enhance_min ((int) (outliers >> 16) + 2, tail)),
-  };
-  return range;
+  return enhance_scene_trim (work, depth, enhance_min ((int) (outliers & 0xffff) + 2, tail),
+      enhance_min ((int) (outliers >> 16) + 2, tail));
 }
 
 /* The distance between values that the source can produce: 16 for 12 bits at the top of a word,
@@ -106,11 +114,18 @@ enhance_scene_step (const EnhanceSceneWork *work, const EnhancePicture *picture,
     bits |= inlier;
     unlike_bytes |= (inlier ^ inlier >> 8) & 255;
   }
-  if (depth == 16 && picture->full_range && enhance_team_sum (unlike_bytes) == 0)
+  if (depth == 16 && picture->full_range && !enhance_team_count (unlike_bytes))
     return 257;
-  while (step < 1 << (depth - 8) && enhance_team_sum (bits & (uint32_t) step) == 0)
+  while (step < 1 << (depth - 8) && !enhance_team_count (bits & (uint32_t) step))
     step *= 2;
   return step;
+}
+
+/* Whether the source has more values than there are bins. */
+ENHANCE_INLINE bool
+enhance_scene_is_deep (const EnhancePlane *luma, int step)
+{
+  return enhance_plane_max (luma) >= ENHANCE_HISTEQ_BINS * step;
 }
 
 ENHANCE_INLINE void
@@ -156,7 +171,7 @@ enhance_scene_noise (EnhanceSceneWork *work)
     noisy += mean > 0;
   }
   /* On Gaussian noise, that quartile comes to 1.4 deviations. */
-  return enhance_scene_select_cell (work, (int) enhance_team_sum (noisy) * 3 / 4) / (64 * 1.4f);
+  return enhance_scene_select_cell (work, (int) enhance_team_count (noisy) * 3 / 4) / (64 * 1.4f);
 }
 
 typedef struct {
@@ -213,7 +228,7 @@ enhance_scene_base_curve (const EnhanceHisteq *histeq, const EnhanceSceneWork *w
   float white = (float) enhance_picture_white (&histeq->in);
   float grain = enhance_maxf (noise, (float) step);
   EnhanceBaseCurve base = { black, white, 0.0f, 0.0f };
-  bool deep = enhance_plane_max (&histeq->in.planes[0]) / step > 255;
+  bool deep = enhance_scene_is_deep (&histeq->in.planes[0], step);
   /* Without any limit the curve is flat outside the occupied range, so bins are wasted there. */
   bool zoom = deep && histeq->clip_limit == 0 && histeq->max_gain == 0;
 
@@ -254,7 +269,7 @@ enhance_scene_snap (const EnhanceHisteq *histeq, EnhanceSceneWork *work, Enhance
     voters += sum > bar || before > bar;
   }
   float median =
-      enhance_scene_select_cell (work, enhance_max ((int) enhance_team_sum (voters) / 2, 8));
+      enhance_scene_select_cell (work, enhance_max ((int) enhance_team_count (voters) / 2, 8));
   float levels = median * (255.0f / ENHANCE_SURVEY_PER_CELL) /
       enhance_maxf (scene->white - scene->black, 1.0f);
   float share = enhance_clampf (
@@ -281,7 +296,7 @@ enhance_scene_bins (const EnhanceHisteqScene *scene, const EnhancePlane *luma, i
 {
   EnhanceHisteqBins bins = { 0, step };
 
-  if (enhance_plane_max (luma) / step > 255) {
+  if (enhance_scene_is_deep (luma, step)) {
     float steps = (scene->white - scene->black) / (float) step;
 
     bins.width = step * ((int) (steps / (ENHANCE_HISTEQ_BINS - 4)) + 1);

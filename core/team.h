@@ -72,6 +72,13 @@ enhance_team_sum (uint32_t mine)
   return enhance_sum_of_warps (enhance_warp_sum (mine), blockDim.x / 32);
 }
 
+/* Like the sum, and quicker; but on a GPU, whatever is not 0 counts as 1. */
+ENHANCE_INLINE uint32_t
+enhance_team_count (uint32_t mine)
+{
+  return __syncthreads_count (mine);
+}
+
 /* Replaces @values with their running sums. @count is at most the team's size on a GPU. */
 ENHANCE_INLINE void
 enhance_team_accumulate (uint32_t *values, int count)
@@ -114,6 +121,12 @@ enhance_team_add (uint32_t *counter, uint32_t amount)
 
 ENHANCE_INLINE uint32_t
 enhance_team_sum (uint32_t mine)
+{
+  return mine;
+}
+
+ENHANCE_INLINE uint32_t
+enhance_team_count (uint32_t mine)
 {
   return mine;
 }

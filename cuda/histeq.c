@@ -6,8 +6,7 @@
 #include "cuda/histeqmap.fatbin.h"
 #include "cuda/operation.h"
 
-#define LARGE_TILE (1 << 15)
-#define MIN_PIXELS_PER_BLOCK (1 << 13)
+#define PIXELS_PER_BLOCK (1 << 14) /* the fewest that are worth a block of their own */
 
 typedef struct {
   EnhanceCudaHisteq argument;
@@ -29,9 +28,8 @@ histeq_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
 
   argument->survey = arena->take (arena, sizeof *argument->survey);
   argument->earlier_scene = arena->take (arena, sizeof *argument->earlier_scene);
-  argument->counts = arena->take (arena, tiles * ENHANCE_HISTEQ_BINS * sizeof *argument->counts);
-  argument->finished = arena->take (arena, tiles * sizeof *argument->finished);
-
+  argument->totals = arena->take (
+      arena, tiles * ENHANCE_HISTEQ_COPIES * ENHANCE_HISTEQ_BINS * sizeof *argument->totals);
   state->run = ENHANCE_HISTEQ_SHORT_RUN;
   if (setup->in.rgb) {
     count = "count_rgb";
@@ -50,20 +48,27 @@ histeq_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
   state->map_chroma = enhance_cuda_kernel (queue, histeqmap_fatbin, "map_chroma");
 }
 
-/* Blocks that share a tile must add up their counts, which pays only if the tile is large. */
-static EnhanceCudaGrid
-count_grid (const EnhanceHisteq *histeq, const EnhanceCudaQueue *queue)
+/* Spreads the tiles over the multiprocessors. While there are enough, a tile's builder counts
+ * nothing and works out the scene meanwhile, unless deep input's bins depend on that. It takes long
+ * enough for fewer blocks to count in the time. */
+static void
+count (State *state, EnhanceCudaQueue *queue)
 {
+  const EnhanceHisteq *histeq = &state->argument.histeq;
   EnhanceRect tile = enhance_histeq_tile (histeq, 0, 0);
-  int tiles = histeq->tiles_x * histeq->tiles_y, pixels = tile.width * tile.height;
-  int parts = enhance_clamp (enhance_cuda_multiprocessors (queue) / tiles, 1,
-      enhance_div_up (pixels, MIN_PIXELS_PER_BLOCK));
-
-  return (EnhanceCudaGrid){
-    .blocks = { pixels > LARGE_TILE ? parts : 1, histeq->tiles_x, histeq->tiles_y },
+  int room = enhance_cuda_multiprocessors (queue) / (histeq->tiles_x * histeq->tiles_y);
+  int useful = enhance_div_up (tile.width * tile.height, PIXELS_PER_BLOCK);
+  bool builder_apart = room > 0 && histeq->needs_survey && !enhance_histeq_is_deep (histeq);
+  int counters =
+      builder_apart ? enhance_clamp (useful / 2, 1, 2 * room - 1) : enhance_clamp (room, 1, useful);
+  EnhanceCudaGrid grid = {
+    .blocks = { counters + builder_apart, histeq->tiles_x, histeq->tiles_y },
     .threads = { ENHANCE_HISTEQ_TEAM },
     .early = histeq->needs_survey,
   };
+
+  state->argument.counters = counters;
+  enhance_cuda_launch (queue, state->count, grid, &state->argument);
 }
 
 static EnhanceCudaGrid
@@ -93,7 +98,7 @@ histeq_process (void *data, const EnhanceJob *job, EnhanceCudaQueue *queue)
     enhance_cuda_launch (queue, state->survey,
         (EnhanceCudaGrid){ { ENHANCE_HISTEQ_CELLS }, { ENHANCE_SURVEY_PER_CELL } }, argument);
   }
-  enhance_cuda_launch (queue, state->count, count_grid (&argument->histeq, queue), argument);
+  count (state, queue);
   if (job->report)
     enhance_cuda_launch (
         queue, state->report, (EnhanceCudaGrid){ .threads = { ENHANCE_HISTEQ_BINS } }, argument);

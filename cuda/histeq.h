@@ -7,6 +7,9 @@
 
 #define ENHANCE_HISTEQ_TEAM 512 /* threads of a block that counts */
 
+/* Blocks that share a tile add to so many copies of its histogram, and queue less for each. */
+#define ENHANCE_HISTEQ_COPIES 4
+
 /* A thread maps a run of samples in each of a few rows. A warp is compact, to meet few tables. */
 #define ENHANCE_HISTEQ_RUN 16
 #define ENHANCE_HISTEQ_SHORT_RUN 8 /* where a sample needs more registers */
@@ -19,6 +22,7 @@ typedef struct {
   EnhanceSurvey *survey;
   /* Every block that needs the new scene works it out from this one, and one of them stores it. */
   EnhanceHisteqScene *earlier_scene;
-  /* Per tile, and zero between frames: what its blocks have counted, and how many have finished. */
-  uint32_t *counts, *finished;
+  /* A tile's last block builds its table, and its first @counters blocks count. */
+  int counters;
+  uint32_t *totals; /* per tile and copy, what the builder has yet to collect; 0 between frames */
 } EnhanceCudaHisteq;

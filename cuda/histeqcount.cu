@@ -13,8 +13,13 @@
 
 #define TEAM ENHANCE_HISTEQ_TEAM
 static_assert (TEAM == ENHANCE_TEAM_SIZE);
-/* Two teams fit a multiprocessor, or one and the first blocks of the next kernel. */
-#define TEAM_KERNEL extern "C" __global__ void __launch_bounds__ (TEAM, 2)
+#if __CUDA_ARCH__ >= 900
+#define TEAMS_AT_ONCE 3 /* bounds the registers, so that the next kernel's blocks fit beside one \
+                         */
+#else
+#define TEAMS_AT_ONCE 2
+#endif
+#define TEAM_KERNEL extern "C" __global__ void __launch_bounds__ (TEAM, TEAMS_AT_ONCE)
 /* Runs that a thread asks for before it counts the first. */
 #define RUNS_AHEAD 4
 
@@ -107,11 +112,11 @@ quotient (int dividend, int divisor)
 template <int N> struct Walk {
   int x, y, left, span, bottom, step_x, step_y;
 
-  __device__ Walk (EnhanceRect tile)
+  __device__ Walk (EnhanceRect tile, int counters)
   {
     left = tile.x & -N;
     int runs = (tile.x + tile.width - left + N - 1) / N, row = quotient (threadIdx.x, runs);
-    int rows = quotient (tile.height + gridDim.x - 1, gridDim.x);
+    int rows = quotient (tile.height + counters - 1, counters);
 
     span = runs * N;
     step_y = quotient (TEAM, runs);
@@ -137,30 +142,43 @@ template <int N> struct Walk {
   }
 };
 
-/* Adds this block's counts to the tile's. The last block to do so gets the totals, and true. */
-ENHANCE_INLINE bool
-gather_counts (const EnhanceCudaHisteq *argument, uint32_t *counts)
+ENHANCE_INLINE uint32_t *
+tile_totals (const EnhanceCudaHisteq *argument, int copy)
 {
   int tile = blockIdx.z * gridDim.y + blockIdx.y;
-  uint32_t *totals = argument->counts + tile * ENHANCE_HISTEQ_BINS;
-  bool last = false;
 
-  if (gridDim.x == 1)
-    return true;
+  return argument->totals + (tile * ENHANCE_HISTEQ_COPIES + copy) * ENHANCE_HISTEQ_BINS;
+}
+
+ENHANCE_INLINE void
+hand_in_counts (const EnhanceCudaHisteq *argument, const uint32_t *counts)
+{
   ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
     if (counts[k])
-      atomicAdd (&totals[k], counts[k]);
-  __syncthreads ();
-  if (enhance_team_leads ()) {
-    __threadfence ();
-    last = atomicInc (&argument->finished[tile], gridDim.x - 1) == gridDim.x - 1;
+      atomicAdd (tile_totals (argument, blockIdx.x % ENHANCE_HISTEQ_COPIES) + k, counts[k]);
+}
+
+/* Adds the counts of the tile's other blocks. They are all there when they add up to its @pixels,
+ * which needs no fence. Those blocks started before this one, and do not wait for it. */
+ENHANCE_INLINE void
+collect_counts (const EnhanceCudaHisteq *argument, uint32_t *counts, uint32_t pixels)
+{
+  volatile uint32_t *totals = tile_totals (argument, 0) + threadIdx.x;
+  bool has_bin = threadIdx.x < ENHANCE_HISTEQ_BINS;
+  uint32_t own = has_bin ? counts[threadIdx.x] : 0, all;
+
+  do {
+    all = own;
+    if (has_bin)
+      for (int copy = 0; copy < ENHANCE_HISTEQ_COPIES; copy++)
+        all += totals[copy * ENHANCE_HISTEQ_BINS];
+  } while (enhance_team_sum (all) < pixels);
+  if (has_bin) {
+    counts[threadIdx.x] = all;
+    for (int copy = 0; copy < ENHANCE_HISTEQ_COPIES; copy++)
+      totals[copy * ENHANCE_HISTEQ_BINS] = 0;
   }
-  if (!__syncthreads_or (last))
-    return false;
-  ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
-    counts[k] = atomicExch (&totals[k], 0);
   __syncthreads ();
-  return true;
 }
 
 template <Input INPUT, int N>
@@ -170,7 +188,7 @@ count_and_build (const EnhanceCudaHisteq *argument)
   __shared__ EnhanceCurveWork work;
   const EnhanceHisteq *histeq = &argument->histeq;
   EnhanceRect tile = enhance_histeq_tile (histeq, blockIdx.y, blockIdx.z);
-  Walk<N> walk (tile), ahead = walk;
+  Walk<N> walk (tile, argument->counters), ahead = walk;
   EnhanceDeepMap map;
 
   __builtin_assume (blockDim.x == TEAM);
@@ -206,11 +224,13 @@ count_and_build (const EnhanceCudaHisteq *argument)
       atomicAdd (&work.counts[bins[i]], 1);
   }
   finish_fetches ();
-  if (!gather_counts (argument, work.counts))
-    return;
+  if (blockIdx.x + 1 < gridDim.x)
+    return hand_in_counts (argument, work.counts);
 
   if constexpr (INPUT != DEEP)
     find_scene (argument, &work.scene);
+  if (gridDim.x > 1)
+    collect_counts (argument, work.counts, tile.width * tile.height);
   enhance_histeq_build_table (histeq, &work, blockIdx.y, blockIdx.z);
   if (histeq->needs_survey && blockIdx.y == 0 && blockIdx.z == 0)
     ENHANCE_TEAM_FOR (i, (int) (sizeof work.scene / sizeof (int)))

@@ -11,7 +11,8 @@
 #define ROWS ENHANCE_HISTEQ_MAP_ROWS
 #define THREADS (ENHANCE_HISTEQ_MAP_THREADS_X * ENHANCE_HISTEQ_MAP_THREADS_Y)
 #define MAP_KERNEL extern "C" __global__ void __launch_bounds__ (THREADS, 8)
-#define COLOUR_KERNEL extern "C" __global__ void __launch_bounds__ (THREADS, 6)
+/* Fewer blocks fit a multiprocessor, with more registers. */
+#define WIDE_KERNEL extern "C" __global__ void __launch_bounds__ (THREADS, 6)
 
 template <int N>
 ENHANCE_INLINE int
@@ -47,101 +48,190 @@ template <int N> struct Columns {
   uint32_t weights[N]; /* of the left tile, and above it of the right */
 };
 
+/* The block works out each of its columns once. Every thread must call this. */
 template <int N>
 ENHANCE_INLINE Columns<N>
-place_columns (const EnhanceHisteq *histeq, int x)
+place_columns (const EnhanceHisteq *histeq)
 {
-  Columns<N> columns;
+  __shared__ struct {
+    Columns<N> columns;
+    uint4 spare; /* puts the runs in different banks */
+  } runs[ENHANCE_HISTEQ_MAP_THREADS_X];
+  int i = threadIdx.y, place = enhance_histeq_column (histeq, first_column<N> () + i);
 
-#pragma unroll
-  for (int i = 0; i < N; i++) {
-    int place = enhance_histeq_column (histeq, x + i);
-
-    columns.table[i] = place & ~255;
-    columns.weights[i] = (place & 255) * 0xffff + 256;
+  static_assert (N <= ENHANCE_HISTEQ_MAP_THREADS_Y);
+  if (i < N) {
+    runs[threadIdx.x].columns.table[i] = place & ~255;
+    runs[threadIdx.x].columns.weights[i] = (place & 255) * 0xffff + 256;
   }
-  return columns;
+  __syncthreads ();
+  return runs[threadIdx.x].columns;
 }
 
-template <int N>
-ENHANCE_INLINE void
-map_run (const EnhanceHisteq *histeq, const Columns<N> &columns, int y, const int (&samples)[N],
-    int (&results)[N])
-{
-  int place = enhance_histeq_row (histeq, y);
-  const uint32_t *quads = enhance_histeq_quads (histeq, 0, place >> 8);
+/* Mixes the quads of one row, as enhance_histeq_mix_down() does, in five instructions. */
+struct RowMixer {
+  const uint32_t *quads;
+  uint32_t first; /* kept apart, since adding 32-bit indices is quicker than adding addresses */
+  uint32_t weights, order;
 
-#pragma unroll
-  for (int i = 0; i < N; i++) {
-    uint32_t quad = quads[columns.table[i] + samples[i]];
+  __device__ RowMixer (const EnhanceHisteq *histeq, int y)
+  {
+    int place = enhance_histeq_row (histeq, y), weight = place & 255;
 
-    results[i] = enhance_histeq_mix_down (__dp2a_lo (columns.weights[i], quad, 0u),
-        __dp2a_hi (columns.weights[i], quad, 0u), place & 255);
+    quads = enhance_histeq_quads (histeq, 0, 0);
+    first = enhance_histeq_first_knot (histeq, 0, place >> 8);
+    /* 256 fits no byte, so then the upper value counts twice. */
+    weights = weight ? (256 - weight) | weight << 8 : 0x8080;
+    order = weight ? 0x5410 : 0x1010;
   }
+
+  /* The result is byte 2. */
+  __device__ uint32_t operator() (uint32_t index, uint32_t across) const
+  {
+    uint32_t quad = quads[first + index];
+    uint32_t both = __byte_perm (__dp2a_lo (across, quad, 0u), __dp2a_hi (across, quad, 0u), order);
+
+    return __dp2a_lo (both & 0xfffefffe, weights, 0x8100u);
+  }
+};
+
+/* A run, four samples to a word. Runs past the plane's end repeat its first. */
+ENHANCE_INLINE void
+load_packed (const EnhancePlane *plane, int x, int y, uint32_t (&words)[RUN / 4])
+{
+  int samples[RUN];
+
+  if (x >= plane->width || y >= plane->height)
+    x = y = 0;
+  if (plane->step == 1)
+    return enhance_words_load (enhance_plane_at (plane, x, y), words);
+  enhance_run_load (plane, x, y, samples);
+  enhance_run_pack<RUN, 1> (plane, (uint8_t *) words, samples);
 }
 
-template <bool ONE_TILE>
 ENHANCE_INLINE void
-map_luma (const EnhanceHisteq *histeq)
+store_packed (const EnhancePlane *plane, int x, int y, const uint32_t (&words)[RUN / 4])
+{
+  if (plane->step == 1)
+    return enhance_words_store (enhance_plane_at (plane, x, y), words);
+#pragma unroll
+  for (int i = 0; i < RUN; i++)
+    if (x + i < plane->width)
+      *enhance_plane_at (plane, x + i, y) = words[i / 4] >> i % 4 * 8;
+}
+
+/* Once the tables are ready, every thread calls prepare(). Then map_word(y, first, word) maps the
+ * four samples from number @first of the thread's run in row @y. */
+template <typename Prepare, typename MapWord>
+ENHANCE_INLINE void
+map_luma (const EnhanceHisteq *histeq, Prepare prepare, MapWord map_word)
 {
   const EnhancePlane in = enhance_known_8_bit_luma (histeq->in.planes[0]);
   const EnhancePlane out = enhance_known_8_bit_luma (histeq->out.planes[0]);
   const EnhancePlane *alpha = &histeq->in.planes[ENHANCE_ALPHA];
   int x = first_column<RUN> ();
-  Columns<RUN> columns = place_columns<RUN> (histeq, x);
+  alignas (16) uint32_t packed[ROWS][RUN / 4];
 
-  if (!await_tables<RUN> (&in))
-    return;
-#pragma unroll 1
-  for (int n = 0; n < ROWS && nth_row (n, ROWS) < in.height; n++) {
-    int y = nth_row (n, ROWS), samples[RUN];
-
-    enhance_run_load (&in, x, y, samples);
-    if constexpr (ONE_TILE) {
 #pragma unroll
-      for (int i = 0; i < RUN; i++)
-        samples[i] = enhance_histeq_quads (histeq, 0, 0)[samples[i]];
-    } else {
-      map_run (histeq, columns, y, samples, samples);
-    }
-    enhance_run_store (&out, x, y, samples);
+  for (int n = 0; n < ROWS; n++)
+    load_packed (&in, x, nth_row (n, ROWS), packed[n]);
+  enhance_await_previous ();
+  prepare ();
+#pragma unroll
+  for (int n = 0; n < ROWS; n++)
+#pragma unroll
+    for (int i = 0; i < RUN / 4; i++)
+      packed[n][i] = map_word (nth_row (n, ROWS), 4 * i, packed[n][i]);
+#pragma unroll
+  for (int n = 0; n < ROWS; n++) {
+    int y = nth_row (n, ROWS);
+
+    if (x >= in.width || y >= in.height)
+      return;
+    store_packed (&out, x, y, packed[n]);
     if (alpha->width)
       *(uint4 *) enhance_plane_at (&histeq->out.planes[ENHANCE_ALPHA], x, y) =
           *(const uint4 *) enhance_plane_at (alpha, x, y);
   }
 }
 
-MAP_KERNEL
-map_bytes (const __grid_constant__ EnhanceCudaHisteq argument)
+/* Byte BYTE of each of four values. */
+template <int BYTE>
+ENHANCE_INLINE uint32_t
+gather_bytes (const uint32_t (&values)[4])
 {
-  map_luma<false> (&argument.histeq);
+  return __byte_perm (__byte_perm (values[0], values[1], 0x40 + 0x11 * BYTE),
+      __byte_perm (values[2], values[3], 0x40 + 0x11 * BYTE), 0x5410);
 }
 
+WIDE_KERNEL
+map_bytes (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  enhance_admit_next ();
+  const Columns<RUN> columns = place_columns<RUN> (&argument.histeq);
+
+  map_luma (
+      &argument.histeq, [] {},
+      [&] (int y, int first, uint32_t word) {
+        const RowMixer mix (&argument.histeq, y);
+        uint32_t results[4];
+
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+          results[i] = mix (
+              __byte_perm (word, columns.table[first + i], 0x7650 + i), columns.weights[first + i]);
+        return gather_bytes<2> (results);
+      });
+}
+
+/* A table of bytes in shared memory serves a warp at once; the quads would take several turns. */
 MAP_KERNEL
 map_bytes_globally (const __grid_constant__ EnhanceCudaHisteq argument)
 {
-  map_luma<true> (&argument.histeq);
+  __shared__ uint8_t levels[ENHANCE_HISTEQ_BINS];
+
+  auto fetch_levels = [&] {
+    const uint32_t *quads = enhance_histeq_quads (&argument.histeq, 0, 0);
+    int thread = threadIdx.y * ENHANCE_HISTEQ_MAP_THREADS_X + threadIdx.x;
+
+#pragma unroll
+    for (int first = 0; first < ENHANCE_HISTEQ_BINS; first += THREADS)
+      levels[first + thread] = (uint8_t) quads[first + thread];
+    __syncthreads ();
+  };
+
+  enhance_admit_next ();
+  map_luma (&argument.histeq, fetch_levels, [&] (int y, int first, uint32_t word) {
+    uint32_t results[4];
+
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+      results[i] = levels[__byte_perm (word, 0, 0x4440 + i)];
+    return gather_bytes<0> (results);
+  });
 }
 
-COLOUR_KERNEL
+WIDE_KERNEL
 map_rgb (const __grid_constant__ EnhanceCudaHisteq argument)
 {
   const EnhanceHisteq *histeq = &argument.histeq;
   const EnhanceColourMap map = enhance_histeq_colour_map (histeq);
   int x = first_column<SHORT_RUN> ();
-  Columns<SHORT_RUN> columns = place_columns<SHORT_RUN> (histeq, x);
+  Columns<SHORT_RUN> columns = place_columns<SHORT_RUN> (histeq);
 
   if (!await_tables<SHORT_RUN> (&histeq->in.planes[0]))
     return;
 #pragma unroll 1
   for (int n = 0; n < ROWS && nth_row (n, ROWS) < histeq->in.planes[0].height; n++) {
     int y = nth_row (n, ROWS), rgb[3][SHORT_RUN], before[SHORT_RUN], after[SHORT_RUN];
+    const RowMixer mix (histeq, y);
 
     enhance_run_load_rgb (&histeq->in, x, y, rgb);
 #pragma unroll
-    for (int i = 0; i < SHORT_RUN; i++)
+    for (int i = 0; i < SHORT_RUN; i++) {
       before[i] = enhance_rgb_luma (rgb[0][i], rgb[1][i], rgb[2][i]);
-    map_run (histeq, columns, y, before, after);
+      after[i] = mix (columns.table[i] + before[i], columns.weights[i]) >> 16;
+    }
 #pragma unroll
     for (int i = 0; i < SHORT_RUN; i++)
       enhance_map_rgb (&map, before[i], after[i], &rgb[0][i], &rgb[1][i], &rgb[2][i]);
@@ -175,7 +265,7 @@ map_deep (const __grid_constant__ EnhanceCudaHisteq argument)
 {
   const EnhanceHisteq *histeq = &argument.histeq;
   int x = first_column<SHORT_RUN> ();
-  Columns<SHORT_RUN> columns = place_columns<SHORT_RUN> (histeq, x);
+  Columns<SHORT_RUN> columns = place_columns<SHORT_RUN> (histeq);
   const EnhancePlane in = enhance_known_deep_luma (histeq->in.planes[0]);
 
   if (!await_tables<SHORT_RUN> (&in))
@@ -185,14 +275,15 @@ map_deep (const __grid_constant__ EnhanceCudaHisteq argument)
 #pragma unroll 1
   for (int n = 0; n < ROWS && nth_row (n, ROWS) < histeq->in.planes[0].height; n++) {
     int y = nth_row (n, ROWS), row = enhance_histeq_row (histeq, y), samples[SHORT_RUN];
-    const EnhanceDeepQuad *quads = enhance_histeq_deep_quads (histeq, 0, row >> 8);
+    uint32_t first = enhance_histeq_first_knot (histeq, 0, row >> 8);
     BlendDown down = blend_down (row & 255);
 
     enhance_run_load (&in, x, y, samples);
 #pragma unroll
     for (int i = 0; i < SHORT_RUN; i++) {
       int place = enhance_deep_place (&map, samples[i]), across = columns.weights[i] >> 16;
-      const EnhanceDeepQuad *quad = quads + (columns.table[i] + (place >> 8));
+      const EnhanceDeepQuad *quad =
+          enhance_histeq_deep_quads (histeq, 0, 0) + (first + columns.table[i] + (place >> 8));
 
       samples[i] = enhance_deep_result (&map, samples[i],
           enhance_blend (
@@ -230,7 +321,7 @@ sum_luma (const EnhancePicture *picture, int x, int y, int (&sums)[SHORT_RUN])
   }
 }
 
-COLOUR_KERNEL
+WIDE_KERNEL
 map_chroma (const __grid_constant__ EnhanceCudaHisteq argument)
 {
   const EnhancePicture *in = &argument.histeq.in, *out = &argument.histeq.out;

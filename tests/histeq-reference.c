@@ -188,6 +188,10 @@ test_large_twins (void)
 {
   assert_twins_agree (video_info ("NV12", 1920, 1080), "");
   assert_twins_agree (video_info ("P010_10LE", 1366, 768), "mode=global");
+  assert_twins_agree (video_info ("UYVY", 642, 361), "tiles-x=2 tiles-y=1 roi=7,3,601,350");
+  assert_twins_agree (video_info ("RGB", 641, 361), "mode=global " TEXTBOOK);
+  assert_twins_agree (video_info ("GRAY8", 16384, 9), "mode=global");
+  assert_twins_agree (video_info ("GRAY8", 9, 16384), "tiles-x=1 tiles-y=2 " TEXTBOOK);
 }
 
 int
