@@ -47,9 +47,10 @@ enhance_trust (const EnhanceDenoiseFrame *frame, const EnhanceNoise *noise)
 typedef struct {
   EnhanceNoise noise; /* the working copy */
 
-  uint32_t histograms[ENHANCE_TONES][ENHANCE_VARIANCE_BINS];
-  uint32_t groups[ENHANCE_TONES][ENHANCE_BIN_GROUP]; /* sums of so many bins, to search faster */
-  uint32_t counts[ENHANCE_TONES];                    /* of each row */
+  /* A spare entry puts each row in another bank of a GPU's shared memory. */
+  uint32_t histograms[ENHANCE_TONES][ENHANCE_VARIANCE_BINS + 1];
+  uint32_t groups[ENHANCE_TONES][ENHANCE_BIN_GROUP + 1]; /* sums of bins, to search faster */
+  uint32_t counts[ENHANCE_TONES];                        /* of each row */
   float quartiles[ENHANCE_TONES], floors[ENHANCE_TONES]; /* the quantiles 1/4 and 1/16 */
 
   float weights[ENHANCE_TONES][ENHANCE_TONES], shares[ENHANCE_TONES][ENHANCE_TONES];
@@ -124,7 +125,7 @@ enhance_survey_find_quantiles (EnhanceSurvey *survey, int rows, float least)
 {
   enhance_team_sync ();
   ENHANCE_TEAM_FOR (task, rows * ENHANCE_BIN_GROUP) {
-    int row = task / ENHANCE_BIN_GROUP, group = task % ENHANCE_BIN_GROUP;
+    int row = task % rows, group = task / rows;
     uint32_t sum = 0;
 
     for (int i = 0; i < ENHANCE_BIN_GROUP; i++)

@@ -11,12 +11,10 @@
 #include "cuda/denoisespatial.fatbin.h"
 #include "cuda/operation.h"
 
-/* A warp of the spatial pass reads 4 rows more than it finishes, so long marches waste least; but
- * there must be enough warps, so many per multiprocessor, to hide the memory's latency. */
+/* A warp of the spatial pass reads 4 rows more than it finishes, so long marches waste least: just
+ * so short that the blocks fill the GPU once. */
 #define MOST_ROWS 64
 #define LEAST_ROWS 2
-#define FINE_WARPS 32
-#define COARSE_WARPS 12
 
 typedef struct {
   EnhanceDenoiser denoiser;
@@ -183,8 +181,7 @@ shrink_grid (EnhanceCudaDenoise *argument, int level)
 static void
 shrink (const State *state, EnhanceCudaQueue *queue, EnhanceCudaDenoise *argument, int level)
 {
-  int blocks = enhance_cuda_multiprocessors (queue) * (level < 2 ? FINE_WARPS : COARSE_WARPS) /
-      ENHANCE_DENOISE_WARPS;
+  int blocks = enhance_cuda_multiprocessors (queue) * ENHANCE_DENOISE_SHRINK_BLOCKS;
 
   for (int c = 0; c < argument->frame.in.colours; c++) {
     argument->removed[c] = removed_by (&argument->frame, c, level);

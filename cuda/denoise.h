@@ -15,6 +15,7 @@
 
 /* Columns that a warp of the spatial pass finishes: 4 per lane, less a lane at each end. */
 #define ENHANCE_DENOISE_STRIP 120
+#define ENHANCE_DENOISE_SHRINK_BLOCKS 4 /* of that pass fit a multiprocessor */
 
 /* One launch serves all components. Each has a range of blocks, which covers it row by row. */
 typedef struct {
@@ -36,15 +37,15 @@ typedef struct {
 #include "cuda/overlap.cuh"
 
 /* Defines a kernel, with these launch bounds, whose launch overlaps the end of the one before; its
- * body follows, and starts only once that has ended. __grid_constant__ lets it take addresses in
- * the argument. */
+ * body follows, and starts only once that has ended. Only then may the next be launched: blocks
+ * that wait any longer just take room. __grid_constant__ lets it take addresses in the argument. */
 #define ENHANCE_DENOISE_KERNEL(name, ...)                               \
   ENHANCE_INLINE void name##_body (const EnhanceCudaDenoise &argument); \
   extern "C" __global__ void __launch_bounds__ (__VA_ARGS__)            \
       name (const __grid_constant__ EnhanceCudaDenoise argument)        \
   {                                                                     \
-    enhance_admit_next ();                                              \
     enhance_await_previous ();                                          \
+    enhance_admit_next ();                                              \
     name##_body (argument);                                             \
   }                                                                     \
   ENHANCE_INLINE void name##_body (const EnhanceCudaDenoise &argument)

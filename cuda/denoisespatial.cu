@@ -51,7 +51,8 @@ shifted (Row row)
 }
 
 /* A strip that is INSIDE the sheet needs no mirrored columns. The full-size sheet has whole groups
- * of four, so there a lane outside loads a group and leaves it to in_order() to turn it round. */
+ * of four, so there a lane outside loads a group and leaves it to in_order() to turn it round. All
+ * lanes take one path: two would wait for each other's loads. */
 template <int LEVEL, bool INSIDE>
 ENHANCE_INLINE void
 fetch_four (const EnhanceSheet *sheet, const Lane *lane, int y, float *to, bool fifth)
@@ -60,7 +61,7 @@ fetch_four (const EnhanceSheet *sheet, const Lane *lane, int y, float *to, bool 
 
   if (INSIDE) {
     enhance_load_four (row, lane->x, to);
-  } else if (enhance_level_scale (LEVEL) == 0 || lane->inside) {
+  } else if (enhance_level_scale (LEVEL) == 0) {
     enhance_load_four (row, lane->columns[0] & ~3, to);
   } else {
 #pragma unroll
@@ -362,31 +363,34 @@ shrink_level (const EnhanceCudaDenoise *argument)
   EnhancePlace at = enhance_block_place (&argument->shares);
   EnhanceShrink shrink = enhance_shrink (&argument->frame, at.c, LEVEL);
   int width = argument->frame.field.components[at.c].now[enhance_level_scale (LEVEL)].width;
+  /* A small sheet takes less time than fetching a second version of the code. */
+  bool inside = enhance_level_scale (LEVEL) == 0 && at.x > 0 &&
+      (at.x + 1) * ENHANCE_DENOISE_STRIP + 8 <= width;
 
   if (!enhance_shrink_is_plain (&shrink))
     march_down<LEVEL, false, false> (argument, at, shrink);
-  else if (at.x == 0 || (at.x + 1) * ENHANCE_DENOISE_STRIP + 8 > width)
+  else if (!inside)
     march_down<LEVEL, true, false> (argument, at, shrink);
   else
     march_down<LEVEL, true, true> (argument, at, shrink);
 }
 
-ENHANCE_DENOISE_KERNEL (shrink_0, ENHANCE_DENOISE_THREADS, 4)
+ENHANCE_DENOISE_KERNEL (shrink_0, ENHANCE_DENOISE_THREADS, ENHANCE_DENOISE_SHRINK_BLOCKS)
 {
   shrink_level<0> (&argument);
 }
 
-ENHANCE_DENOISE_KERNEL (shrink_1, ENHANCE_DENOISE_THREADS, 4)
+ENHANCE_DENOISE_KERNEL (shrink_1, ENHANCE_DENOISE_THREADS, ENHANCE_DENOISE_SHRINK_BLOCKS)
 {
   shrink_level<1> (&argument);
 }
 
-ENHANCE_DENOISE_KERNEL (shrink_2, ENHANCE_DENOISE_THREADS, 4)
+ENHANCE_DENOISE_KERNEL (shrink_2, ENHANCE_DENOISE_THREADS, ENHANCE_DENOISE_SHRINK_BLOCKS)
 {
   shrink_level<2> (&argument);
 }
 
-ENHANCE_DENOISE_KERNEL (shrink_3, ENHANCE_DENOISE_THREADS, 4)
+ENHANCE_DENOISE_KERNEL (shrink_3, ENHANCE_DENOISE_THREADS, ENHANCE_DENOISE_SHRINK_BLOCKS)
 {
   shrink_level<3> (&argument);
 }
