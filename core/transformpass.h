@@ -91,6 +91,16 @@ enhance_wrap (int index, int period)
   return index;
 }
 
+/* The same without a loop, across which loads could not overlap. A radius spans at most two of the
+ * shortest groups. */
+ENHANCE_INLINE int
+enhance_wrap_time (int time, int length)
+{
+  for (int turn = 0; turn < ENHANCE_MAX_RADIUS / 2; turn++)
+    time += time < 0 ? length : time >= length ? -length : 0;
+  return time;
+}
+
 /* Where the coefficient at an interleaved @index lies in Mallat layout. */
 ENHANCE_INLINE int
 enhance_mallat (int index, int size)
@@ -143,7 +153,7 @@ enhance_pass_term (const EnhancePass *pass, const EnhanceTaps *taps, bool synthe
     int result, int distance)
 {
   int time = pass->first + (synthesis ? result : 2 * result);
-  int source = grouped ? enhance_wrap (time + distance, pass->length) : 0;
+  int source = grouped ? enhance_wrap_time (time + distance, pass->length) : 0;
   EnhanceTerm term;
 
   term.weight = grouped ? taps->weights[time & 1][ENHANCE_MAX_RADIUS + distance] : 1.0f;

@@ -94,25 +94,28 @@ store_four (float *to, const float *values, bool read_soon = true)
     __stcs ((float4 *) to, four); /* leaves the cache to the next level's input */
 }
 
-/* Filters along time and downwards. load(term, y, values) gives the thread's part of a row. */
-template <int TAPS, bool SYNTHESIS, typename Load>
+/* Filters along time and downwards. load(term, y, values) gives the thread's part of a row.
+ * AT_ONCE lets the loads of all slices overlap, for which only bytes leave enough registers. */
+template <int TAPS, bool SYNTHESIS, bool AT_ONCE = false, typename Load>
 ENHANCE_INLINE void
 filter_columns (
     const EnhanceTaps &taps, Place place, float gain, float (&sums)[ROWS][RUN], Load load)
 {
   constexpr int radius = TAPS / 2, span = ROWS + 2 * radius;
   const EnhancePass *pass = place.pass;
-  int reach = place.grouped ? radius : 0, top = enhance_wrap (place.y - radius, pass->height);
+  int top = enhance_wrap (place.y - radius, pass->height);
+  int first = place.grouped ? first_tap<TAPS> (pass->first & 1) : 0;
   float columns[RUN][span] = {}, weights[2][TAPS];
 
-#pragma unroll 1
-  for (int time = -reach; time <= reach; time++) {
-    EnhanceTerm term = enhance_pass_term (pass, &taps, SYNTHESIS, place.grouped, place.slice, time);
+  enhance_await_previous ();
+#pragma unroll(AT_ONCE ? TAPS : 1)
+  for (int t = 0; t < (place.grouped ? TAPS : 1); t++) {
+    EnhanceTerm term =
+        enhance_pass_term (pass, &taps, SYNTHESIS, place.grouped, place.slice, first + t);
     int y = top;
 
-    if (term.weight == 0)
+    if (!AT_ONCE && term.weight == 0)
       continue;
-    enhance_await_previous ();
 #pragma unroll
     for (int j = 0; j < span; j++) {
       float values[RUN];
@@ -197,7 +200,7 @@ add_fine (const EnhanceTaps &taps, Place place, float gain, float (&sums)[ROWS][
   if (x % RUN != 0 || x + RUN > plane.width || plane.step == 3)
     add_fine_singly (place.pass, x, add);
   else if (plane.step == 1)
-    add (LoadSamples<1, 1>{ x });
+    filter_columns<TAPS, false, TAPS == 4> (taps, place, gain, sums, LoadSamples<1, 1>{ x });
   else if (plane.depth == ENHANCE_FLOAT_DEPTH)
     add ([&] (const EnhanceTerm &term, int y, auto &values) {
       load_four<1> (enhance_coefficient_at (&term.fine, x, y), values);
