@@ -5,19 +5,21 @@
 #include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define ARENA_ALIGNMENT 64
 /* With less to do, a thread costs more to start than it saves. */
 #define SECONDS_PER_THREAD 0.0004
 #define FIRST_GUESS 2e-9 /* seconds per pixel */
 #define MAX_AUTOMATIC_THREADS 16
-/* Frames on one thread after a team was slower than that, as it is when other work has the cores.
- */
+/* Frames on one thread after a team was slower, as it is when other work has the cores. */
 #define PENALTY_FRAMES 15
-/* What a frame may take in a stream that keeps time: seconds, and a share of its period. Hurrying
- * beyond that only burns the CPU time that threads spend waiting for each other. */
-#define PACED_SECONDS 0.008
-#define PACED_SHARE 0.4
+/* In a stream that keeps time, the streaming thread may be busy for this share of a period.
+ * Hurrying beyond that only burns the CPU time that threads spend waiting for each other. A stream
+ * that could go faster then does, and so no longer seems to keep time. */
+#define PACED_SHARE 0.8
+#define PACE_TOLERANCE 0.15
+#define LONGEST_PERIOD (1.0 / 30) /* bounds the latency of slower streams */
 /* Seconds between frames beyond which ending the workers is cheaper than letting them spin. */
 #define IDLE_GAP 0.001
 
@@ -36,7 +38,8 @@ struct EnhanceCpuRunner {
   bool measured; /* or else @work is a guess */
   int penalty;
   double pace; /* seconds on the clock per second of video, smoothed */
-  double last_started, last_finished;
+  double rest; /* seconds of the calling thread's CPU time between two frames, smoothed */
+  double last_started, last_finished, thread_time;
 };
 
 /* Threads at work in all runners of the process. */
@@ -95,14 +98,34 @@ enhance_cpu_runner_free (EnhanceCpuRunner *runner)
   free (runner);
 }
 
+static double
+thread_time (void)
+{
+  struct timespec time;
+
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &time);
+  return (double) time.tv_sec + (double) time.tv_nsec * 1e-9;
+}
+
+/* The frame came @seconds after the one before, and is @period later in the video. */
+static void
+watch_stream (EnhanceCpuRunner *runner, double seconds, double period)
+{
+  /* The bounds are for a frame that comes on another thread. */
+  double rest = fmin (fmax (thread_time () - runner->thread_time, 0), seconds);
+
+  runner->pace += (fmin (seconds / period, 2) - runner->pace) / 4;
+  runner->rest += (rest - runner->rest) / 4;
+}
+
 static int
 useful_threads (const EnhanceCpuRunner *runner, const EnhanceJob *job)
 {
   double threads = fmin (runner->work / SECONDS_PER_THREAD, MAX_AUTOMATIC_THREADS);
+  double allowed = PACED_SHARE * fmin (job->elapsed, LONGEST_PERIOD) - runner->rest;
 
-  if (job->in && fabs (runner->pace - 1) < 0.15)
-    threads =
-        fmin (threads, ceil (runner->work / fmin (PACED_SHARE * job->elapsed, PACED_SECONDS)));
+  if (job->in && fabs (runner->pace - 1) < PACE_TOLERANCE && allowed > 0)
+    threads = fmin (threads, ceil (runner->work / allowed));
   return runner->penalty > 0 ? 1 : (int) threads;
 }
 
@@ -139,7 +162,7 @@ enhance_cpu_runner_process (EnhanceCpuRunner *runner, const EnhanceJob *job, int
   bool typical = job->in && job->out;
 
   if (typical && !job->restart)
-    runner->pace += (fmin ((start - runner->last_started) / job->elapsed, 2) - runner->pace) / 4;
+    watch_stream (runner, start - runner->last_started, job->elapsed);
   runner->last_started = start;
   threads = claim_threads (runner, threads, useful_threads (runner, job));
   runner->operation->process (runner->state, job, threads);
@@ -150,4 +173,5 @@ enhance_cpu_runner_process (EnhanceCpuRunner *runner, const EnhanceJob *job, int
     omp_pause_resource (omp_pause_soft, omp_get_initial_device ());
   atomic_fetch_sub (&busy_threads, threads);
   runner->last_finished = omp_get_wtime ();
+  runner->thread_time = thread_time ();
 }

@@ -65,6 +65,7 @@ void bench_overlap (void);
 void bench_live (void);
 void bench_cameras (void);
 void bench_cpu (void);
+void bench_sharing (void);
 void bench_crf (void);
 void bench_breadth (void);
 void bench_soak (void);

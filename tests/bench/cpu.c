@@ -85,11 +85,16 @@ crowd_rate (const char *chain)
 void
 bench_cpu (void)
 {
+  compare_levels ();
+  compare_threads ();
+}
+
+void
+bench_sharing (void)
+{
   static const char *const automatic = "cpuwavelet ! cpuhisteq";
   static const char *const serial = "cpuwavelet n-threads=1 ! cpuhisteq n-threads=1";
 
-  compare_levels ();
-  compare_threads ();
   g_print ("%s, NV12 1080p\n", automatic);
   g_print ("  live at 30, CPU time per frame: %.2f ms", live_cpu_milliseconds (automatic));
   g_print (", and %.2f ms on one thread\n", live_cpu_milliseconds (serial));

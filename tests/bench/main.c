@@ -18,6 +18,7 @@ static const struct {
   { "kernels", "operations on device frames, those matching BENCH_ONLY", bench_kernels, TRUE },
 #endif
   { "cpu", "instruction sets and threads", bench_cpu },
+  { "sharing", "the threads of a live stream, and of many streams at once", bench_sharing },
   { "crf", "cpucrf on one core; cudacrf is among the kernels", bench_crf },
   { "inpaint", "holes of several shapes, on one core and on a GPU if there is one", bench_inpaint },
   { "breadth", "every mode, format, memory and size, those matching BENCH_ONLY", bench_breadth },
