@@ -29,9 +29,10 @@ typedef struct {
 typedef struct {
   GstBuffer *in, *out; /* as in the job, either may be NULL; a back end may release @in early */
   EnhanceJob job;      /* the back end adds the pictures */
+  gboolean unchanged;  /* @out is a copy of @in, and the operation runs only for a report */
   gpointer ticket;     /* the back end's, from submit() to finish() */
 
-  GstBuffer *bypass; /* is pushed in place of @out */
+  GstBuffer *bypass; /* the input itself, pushed where there is no @out */
   GstClockTime timestamp, duration;
 } GstEnhanceFrame;
 

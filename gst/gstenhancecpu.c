@@ -51,9 +51,11 @@ cpu_submit (GstEnhanceBackend *backend, GstEnhanceFrame *frame, const GstEnhance
   if (frame->out && !*error &&
       gst_enhance_map (&out, &plan->out, frame->out, GST_MAP_WRITE, error)) {
     out_picture = gst_enhance_format_picture (&plan->out, &out.blocks);
-    job.out = &out_picture;
+    job.out = frame->unchanged ? NULL : &out_picture;
+    if (frame->unchanged)
+      gst_video_frame_copy (&out.frame, &in.frame);
   }
-  if (!*error)
+  if (!*error && (!frame->unchanged || job.report))
     enhance_cpu_runner_process (self->runner, &job, options->threads);
   gst_enhance_unmap (&in);
   gst_enhance_unmap (&out);

@@ -179,7 +179,7 @@ enqueue_frame (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **e
     if (!provide_output (self, slot, frame, &out_blocks, error))
       return FALSE;
     out = gst_enhance_format_picture (&plan->out, &out_blocks);
-    job.out = &out;
+    job.out = frame->unchanged ? NULL : &out;
   }
   if (job.report) {
     if (!slot->report)
@@ -188,7 +188,10 @@ enqueue_frame (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **e
   }
 
   nvtxRangePushA ("compute");
-  enhance_cuda_queue_process (self->queue, &job, error);
+  if (frame->unchanged && frame->out)
+    gst_enhance_copy (&plan->in, &in_blocks, &out_blocks, last, error);
+  if (!frame->unchanged || job.report)
+    enhance_cuda_queue_process (self->queue, &job, error);
   nvtxRangePop ();
 
   if (frame->out && !kernels_can_use (&slot->out, &plan->out)) {

@@ -167,19 +167,6 @@ gst_enhance_stream_run (GstEnhanceElement *self, GstBuffer *in, GstBuffer *like,
   return dispatch (self, g_steal_pointer (&frame), error);
 }
 
-static gboolean
-copy_pixels (GstEnhanceElement *self, GstBuffer *from, GstBuffer *to, GError **error)
-{
-  GstEnhanceMapping in = { 0 }, out = { 0 };
-
-  if (gst_enhance_map (&in, &self->plan.in, from, GST_MAP_READ, error) &&
-      gst_enhance_map (&out, &self->plan.out, to, GST_MAP_WRITE, error))
-    gst_video_frame_copy (&out.frame, &in.frame);
-  gst_enhance_unmap (&in);
-  gst_enhance_unmap (&out);
-  return !*error;
-}
-
 /* Passes the picture on unchanged: in its own buffer, if downstream can read that. */
 static GstFlowReturn
 bypass (GstEnhanceElement *self, GstBuffer *in)
@@ -188,21 +175,21 @@ bypass (GstEnhanceElement *self, GstBuffer *in)
   g_autoptr (GstEnhanceFrame) frame = frame_new (self, in, (EnhanceJob){ 0 });
   g_autoptr (GError) error = NULL;
 
+  frame->unchanged = TRUE;
   if (plan->in.on_device == plan->out.on_device &&
       (self->downstream_reads_layout || gst_enhance_format_is_default_layout (&plan->in, in))) {
     frame->bypass = gst_buffer_ref (in);
   } else {
-    GstFlowReturn flow = new_output (self, in, &frame->bypass);
+    GstFlowReturn flow = new_output (self, in, &frame->out);
 
     if (flow != GST_FLOW_OK)
       return flow;
-    copy_pixels (self, in, frame->bypass, &error);
   }
-  mark_if_after_drop (self, &frame->bypass);
-  if (frame->job.report && !error)
+  mark_if_after_drop (self, frame->out ? &frame->out : &frame->bypass);
+  if (frame->job.report || frame->out)
     submit (self, frame, &error);
-  else
-    self->restart = TRUE;
+  /* The operation has missed this frame. */
+  self->restart |= !frame->job.report;
   return dispatch (self, g_steal_pointer (&frame), error);
 }
 

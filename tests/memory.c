@@ -77,10 +77,11 @@ test_four_combinations (void)
     g_autoptr (Rig) rig = rig_new (video_info ("NV12", 1280, 720), "%s autohisteq name=it %s %s",
         device_in ? "cudaupload ! " ON_DEVICE " !" : "", settings,
         device_out ? "! cudadownload ! capsfilter caps=video/x-raw" : "");
-    guint uploads = device_in || neutral ? 0 : FRAMES;
+    guint moved = neutral && device_in == device_out ? 0 : FRAMES;
+    guint uploads = device_in ? 0 : moved;
 
     assert_same_under_load (rig, on_cpu);
-    assert_transfers (rig, "it", uploads, uploads, device_out || neutral ? 0 : FRAMES);
+    assert_transfers (rig, "it", uploads, uploads, device_out ? 0 : moved);
   }
 }
 
