@@ -277,6 +277,8 @@ twin_class_init (gpointer g_class, gpointer class_data)
   install_properties (klass);
   gst_element_class_set_metadata (g_class, long_name, data->twin->classification,
       data->filter->description, "The gst-enhance developers");
+  klass->cpu_caps = gst_enhance_template_caps (data->filter, GST_ENHANCE_BACKEND_CPU);
+  GST_MINI_OBJECT_FLAG_SET (klass->cpu_caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_element_class_add_pad_template (
       g_class, gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));

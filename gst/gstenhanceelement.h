@@ -54,6 +54,7 @@ typedef struct {
   GstBaseTransformClass parent_class;
   const GstEnhanceFilter *filter;
   GstEnhanceBackendKind backends;
+  GstCaps *cpu_caps;     /* what is left of the pad templates on that back end */
   GPtrArray *properties; /* of GstEnhanceProperty: the filter's, then the options */
   guint n_filter_properties;
   GstDebugCategory *debug;

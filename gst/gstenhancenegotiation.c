@@ -59,10 +59,11 @@ transform_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *cap
 
   GST_OBJECT_LOCK (self);
   g_autofree gpointer settings = g_memdup2 (self->settings, filter->settings_size);
-  GstEnhanceBackendKind backends = self->backend_kind ? self->backend_kind : klass->backends;
+  gboolean on_cpu = self->backend_kind == GST_ENHANCE_BACKEND_CPU;
   GST_OBJECT_UNLOCK (self);
 
-  g_autoptr (GstCaps) usable = gst_enhance_template_caps (filter, backends);
+  g_autoptr (GstCaps) usable =
+      on_cpu ? gst_caps_ref (klass->cpu_caps) : gst_pad_get_pad_template_caps (trans->sinkpad);
   g_autoptr (GstCaps) ours = gst_caps_intersect_full (caps, usable, GST_CAPS_INTERSECT_FIRST);
   g_autoptr (GstCaps) plain = in_memory (ours, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
   GstCaps *other = filter->transform_caps ? filter->transform_caps (settings, direction, plain)
