@@ -29,20 +29,24 @@ samples_of (const GstVideoInfo *info)
 
 /* Nanoseconds per sample. */
 static double
-cost (const char *elements, GstVideoInfo info, Memory memory)
+cost (const char *elements, Feed feed, double seconds)
 {
-  Outcome outcome = run_for ((Feed){ info, memory }, elements, SECONDS);
+  Outcome outcome = run_for (feed, elements, seconds);
 
-  return 1e9 * outcome.seconds / outcome.frames / samples_of (&info);
+  return 1e9 * outcome.seconds / outcome.frames / samples_of (&feed.info);
 }
 
-static void
-print_cost (const char *label, double nanoseconds, double usual)
+/* A short run is easily disturbed, so an outlier must also be one in a longer run. */
+static double
+print_cost (const char *label, const char *elements, Feed feed, double nanoseconds, double usual)
 {
-  gboolean outlier = usual > 0 && nanoseconds > OUTLIER * usual;
+  double limit = usual > 0 ? OUTLIER * usual : INFINITY;
 
-  g_print (" %s %.3g%s", label, nanoseconds, outlier ? " (!)" : "");
-  outliers += outlier;
+  if (nanoseconds > limit)
+    nanoseconds = cost (elements, feed, 4 * SECONDS);
+  g_print (" %s %.3g%s", label, nanoseconds, nanoseconds > limit ? " (!)" : "");
+  outliers += nanoseconds > limit;
+  return nanoseconds;
 }
 
 /* The planar format of the same depth and subsampling. */
@@ -90,13 +94,13 @@ sweep_formats (const char *elements, Memory memory)
     if ((memory != MEMORY_DEVICE || gst_caps_can_intersect (caps, device_caps)) &&
         suits (elements, *format))
       costs[gst_video_format_from_string (*format)] =
-          cost (elements, video_info (*format, 1920, 1080), memory);
+          cost (elements, (Feed){ video_info (*format, 1920, 1080), memory }, SECONDS);
   }
   for (const char *const *format = all_formats; *format; format++) {
     GstVideoInfo info = video_info (*format, 1920, 1080);
 
     if (costs[GST_VIDEO_INFO_FORMAT (&info)] > 0)
-      print_cost (*format, costs[GST_VIDEO_INFO_FORMAT (&info)],
+      print_cost (*format, elements, (Feed){ info, memory }, costs[GST_VIDEO_INFO_FORMAT (&info)],
           costs[gst_video_format_from_string (planar_equal (&info))]);
   }
 }
@@ -113,10 +117,9 @@ sweep_sizes (const char *elements, Memory memory)
   g_print ("\n  %s:", format);
   for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++) {
     g_autofree char *label = g_strdup_printf ("%dx%d", sizes[i][0], sizes[i][1]);
-    double nanoseconds = cost (elements, video_info (format, sizes[i][0], sizes[i][1]), memory);
+    Feed feed = { video_info (format, sizes[i][0], sizes[i][1]), memory };
 
-    print_cost (label, nanoseconds, before);
-    before = nanoseconds;
+    before = print_cost (label, elements, feed, cost (elements, feed, SECONDS), before);
   }
 }
 
