@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Makes each call to the driver fail in turn, as if memory had run out. The plugin is linked in,
- * so its table of driver functions can be replaced. */
+ * so its table of driver functions can be replaced.
+ *
+ * -m slow also takes all of the GPU's memory, which would starve other programs. */
 #include "support/rig.h"
 
-#include "cuda/driver.h"
+#include "cuda/context.h"
 
 #include <string.h>
 
@@ -87,9 +89,20 @@ count_complaints (GstBus *bus, Outcome *outcome)
   }
 }
 
+static GPtrArray *
+expected_frames (const char *filter, const Image *in)
+{
+  g_autoptr (Rig) cpu = rig_new (in->info, "cpu%s", filter);
+  GPtrArray *frames = g_ptr_array_new_with_free_func ((GDestroyNotify) image_free);
+
+  for (int i = 0; i < FRAMES; i++)
+    g_ptr_array_add (frames, rig_process (cpu, in));
+  return frames;
+}
+
 /* Starts the element, pushes frames until one is refused, checks those that came out, and stops. */
 static Outcome
-run_once (GstElement *element, const Image *in, Image *const *expected, int failing)
+run_once (GstElement *element, const Image *in, const GPtrArray *expected, int failing)
 {
   g_autoptr (GstBus) bus = gst_bus_new ();
   Outcome outcome = { 0 };
@@ -109,7 +122,7 @@ run_once (GstElement *element, const Image *in, Image *const *expected, int fail
     for (; gst_harness_buffers_in_queue (rig.harness) > 0; outcome.frames++) {
       g_autoptr (Image) out = rig_pull (&rig);
 
-      g_assert_cmpint (image_distance (out, expected[outcome.frames]), <=, 1);
+      g_assert_cmpint (image_distance (out, expected->pdata[outcome.frames]), <=, 1);
     }
     gst_harness_teardown (rig.harness);
   }
@@ -128,12 +141,9 @@ fail_each_call (const char *backend, const char *filter)
   g_autofree char *name = g_strconcat (backend, filter, NULL);
   g_autoptr (GstElement) element = gst_object_ref_sink (gst_element_factory_make (name, NULL));
   g_autoptr (Image) in = image_paint (video_info ("A420", 50, 34), paint_scene, NULL);
-  g_autoptr (Rig) cpu = rig_new (in->info, "cpu%s", filter);
+  g_autoptr (GPtrArray) expected = expected_frames (filter, in);
   int failing = 1, fallbacks = 0, held_before = held;
-  Image *expected[FRAMES];
 
-  for (int i = 0; i < FRAMES; i++)
-    expected[i] = rig_process (cpu, in);
   for (;; failing++) {
     Outcome outcome = run_once (element, in, expected, failing);
 
@@ -150,8 +160,6 @@ fail_each_call (const char *backend, const char *filter)
   }
   g_assert_cmpint (failing, >, 30);
   g_assert_cmpint (fallbacks > 10, ==, strcmp (backend, "auto") == 0);
-  for (int i = 0; i < FRAMES; i++)
-    image_free (expected[i]);
 }
 
 static void
@@ -168,6 +176,59 @@ test_each_call (void)
   enhance_cuda = real;
 }
 
+/* Returns the allocations. */
+static GArray *
+fill_device (void)
+{
+  GArray *taken = g_array_new (FALSE, FALSE, sizeof (CUdeviceptr));
+  CUdeviceptr address;
+
+  for (size_t bytes = (size_t) 1 << 36; bytes >= 1 << 20; bytes /= 2)
+    while (enhance_cuda.cuMemAlloc (&address, bytes) == CUDA_SUCCESS)
+      g_array_append_val (taken, address);
+  return taken;
+}
+
+static void
+run_on_full_device (const char *filter)
+{
+  g_autofree char *cuda_name = g_strconcat ("cuda", filter, NULL);
+  g_autofree char *auto_name = g_strconcat ("auto", filter, NULL);
+  g_autoptr (GstElement) cuda = gst_object_ref_sink (gst_element_factory_make (cuda_name, NULL));
+  g_autoptr (GstElement) either = gst_object_ref_sink (gst_element_factory_make (auto_name, NULL));
+  g_autoptr (Image) in = image_paint (video_info ("A420", 1280, 720), paint_scene, NULL);
+  g_autoptr (GPtrArray) frames = expected_frames (filter, in);
+  g_autoptr (GArray) taken = fill_device ();
+  Outcome refused = run_once (cuda, in, frames, 0), on_cpu = run_once (either, in, frames, 0);
+
+  for (guint i = 0; i < taken->len; i++)
+    enhance_cuda.cuMemFree (g_array_index (taken, CUdeviceptr, i));
+  Outcome afterwards = run_once (cuda, in, frames, 0);
+
+  g_assert_cmpint (refused.errors, ==, 1);
+  g_assert_cmpint (refused.warnings + refused.frames, ==, 0);
+  g_assert_cmpint (on_cpu.errors, ==, 0);
+  g_assert_cmpint (on_cpu.warnings, ==, 1);
+  g_assert_cmpint (on_cpu.frames, ==, FRAMES);
+  g_assert_cmpint (afterwards.errors + afterwards.warnings, ==, 0);
+  g_assert_cmpint (afterwards.frames, ==, FRAMES);
+}
+
+static void
+test_exhaustion (void)
+{
+  g_auto (GStrv) filters = list_filters ();
+  g_autoptr (GError) error = NULL;
+  EnhanceCudaContext *context = enhance_cuda_context_for_device (0, &error);
+
+  g_assert_no_error (error);
+  g_assert_true (enhance_cuda_context_push (context, &error));
+  for (char **filter = filters; *filter; filter++)
+    run_on_full_device (*filter);
+  enhance_cuda_context_pop ();
+  enhance_cuda_context_unref (context);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -180,5 +241,7 @@ main (int argc, char **argv)
 
   test_init (&argc, &argv);
   test_add_gpu ("/faults/each-call", test_each_call);
+  if (g_test_slow ())
+    test_add_gpu ("/faults/exhaustion", test_exhaustion);
   return test_run ();
 }

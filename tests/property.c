@@ -188,19 +188,22 @@ run_case (const char *backend, const Filter *filter, GRand *random)
 }
 
 static void
-test_random_cases (const char *backend)
+test_random_cases (const char *backend, const char *name)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (g_test_rand_int ());
+  gsize f = 0;
 
-  for (gsize f = 0; f < G_N_ELEMENTS (filters); f++)
-    for (int i = 0; i < (g_test_thorough () ? 10000 : 300); i++)
-      run_case (backend, &filters[f], random);
+  while (strcmp (filters[f].name, name) != 0)
+    if (++f == G_N_ELEMENTS (filters))
+      g_error ("%s needs a row in this file's table", name);
+  for (int i = 0; i < (g_test_thorough () ? 10000 : 300); i++)
+    run_case (backend, &filters[f], random);
 }
 
 int
 main (int argc, char **argv)
 {
   test_init (&argc, &argv);
-  test_add_twins ("/property/random-cases", test_random_cases);
+  test_add_filters ("/property", test_random_cases);
   return test_run ();
 }

@@ -309,8 +309,9 @@ meddle (gpointer data)
 }
 
 static void
-stress_filter (const char *backend, const char *filter, GRand *random)
+test_cycles (const char *backend, const char *filter)
 {
+  g_autoptr (GRand) random = g_rand_new_with_seed (g_test_rand_int ());
   g_autofree char *text = g_strdup_printf ("%s%s name=it ! fakesink", backend, filter);
   g_autoptr (GstElement) pipeline = gst_object_ref_sink (gst_parse_launch (text, NULL));
   g_autoptr (GstElement) element = gst_bin_get_by_name (GST_BIN (pipeline), "it");
@@ -321,7 +322,6 @@ stress_filter (const char *backend, const char *filter, GRand *random)
   Stress stress = { filter, pipeline, element, source, src, .meddler_seed = g_rand_int (random),
     .random = source_random };
 
-  g_test_message ("%s%s", backend, filter);
   gst_bus_set_sync_handler (GST_ELEMENT_BUS (pipeline), refuse_complaints, NULL, NULL);
   gst_pad_link_full (source, sink, GST_PAD_LINK_CHECK_NOTHING);
   gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_FLUSH,
@@ -339,17 +339,6 @@ stress_filter (const char *backend, const char *filter, GRand *random)
   g_assert_cmpuint (stress.delivered, >, CYCLES);
 }
 
-static void
-test_cycles (const char *backend)
-{
-  g_autoptr (GRand) random = g_rand_new_with_seed (g_test_rand_int ());
-  g_auto (GStrv) filters = list_filters ();
-
-  g_assert_nonnull (filters[0]);
-  for (char **filter = filters; *filter; filter++)
-    stress_filter (backend, *filter, random);
-}
-
 int
 main (int argc, char **argv)
 {
@@ -358,7 +347,7 @@ main (int argc, char **argv)
   g_setenv ("GST_TRACERS", "leaks", TRUE);
 #endif
   test_init (&argc, &argv);
-  test_add_twins ("/stress/cycles", test_cycles);
+  test_add_filters ("/stress", test_cycles);
 
   int status = test_run ();
 

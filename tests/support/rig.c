@@ -55,7 +55,8 @@ test_add_gpu (const char *path, GTestFunc test)
 typedef struct {
   const char *backend;
   TwinTest twin_test;
-  FormatTest format_test;
+  SubjectTest subject_test;
+  const char *filter; /* or else every format */
 } Twin;
 
 static void
@@ -67,10 +68,12 @@ run_twin (gconstpointer data)
     skip_without_gpu ();
   else if (twin->twin_test)
     twin->twin_test (twin->backend);
+  else if (twin->filter)
+    twin->subject_test (twin->backend, twin->filter);
   else
     for (const char *const *format = all_formats; *format; format++) {
       g_test_message ("%s", *format);
-      twin->format_test (twin->backend, *format);
+      twin->subject_test (twin->backend, *format);
     }
 }
 
@@ -93,9 +96,22 @@ test_add_twins (const char *path, TwinTest test)
 }
 
 void
-test_add_formats (const char *path, FormatTest test)
+test_add_formats (const char *path, SubjectTest test)
 {
-  add_twins (path, (Twin){ .format_test = test });
+  add_twins (path, (Twin){ .subject_test = test });
+}
+
+void
+test_add_filters (const char *path, SubjectTest test)
+{
+  g_auto (GStrv) filters = list_filters ();
+
+  g_assert_nonnull (filters[0]);
+  for (char **filter = filters; *filter; filter++) {
+    g_autofree char *name = g_strconcat (path, "/", *filter, NULL);
+
+    add_twins (name, (Twin){ .subject_test = test, .filter = g_intern_string (*filter) });
+  }
 }
 
 GStrv

@@ -16,9 +16,12 @@ typedef void (*TwinTest) (const char *backend);
 
 /* Adds PATH/cpu and PATH/cuda. Without a GPU, the second is skipped. */
 void test_add_twins (const char *path, TwinTest test);
+/* @subject names a format or a filter. */
+typedef void (*SubjectTest) (const char *backend, const char *subject);
 /* The same, each running @test once per format. */
-typedef void (*FormatTest) (const char *backend, const char *format);
-void test_add_formats (const char *path, FormatTest test);
+void test_add_formats (const char *path, SubjectTest test);
+/* Adds twins at PATH/FILTER for each of the plugin's filters. */
+void test_add_filters (const char *path, SubjectTest test);
 void test_add_gpu (const char *path, GTestFunc test);
 gboolean have_gpu (void);
 
