@@ -79,7 +79,7 @@ gst_enhance_format_init_video (GstEnhanceFormat *format, const GstCaps *caps, GE
   GstVideoInfo *video = &format->video;
   gsize used = 0;
 
-  *format = (GstEnhanceFormat){ .is_video = TRUE };
+  *format = (GstEnhanceFormat){ 0 };
   if (!gst_video_info_from_caps (video, caps)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "the caps are not valid video");
     return FALSE;
@@ -99,6 +99,7 @@ gst_enhance_format_init_video (GstEnhanceFormat *format, const GstCaps *caps, GE
   }
 
   describe_picture (format);
+  format->is_video = TRUE;
   format->on_device = gst_enhance_caps_are_on_device (caps);
   format->n_blocks = GST_VIDEO_INFO_N_PLANES (video);
   format->size = GST_VIDEO_INFO_SIZE (video);

@@ -188,26 +188,40 @@ open_operation (GstEnhanceElement *self, GError **error)
   return self->backend->configure (self->backend, &self->plan, error);
 }
 
-gboolean
-gst_enhance_negotiation_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps)
+static gboolean
+replan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps, gboolean may_wait)
 {
   g_autoptr (GError) error = NULL;
 
   gst_enhance_group_finish (self);
   gst_enhance_stream_drain (self);
   GST_DEBUG_OBJECT (self, "planning %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, incaps, outcaps);
-  if (!make_plan (self, incaps, outcaps, &error) || !open_operation (self, &error)) {
-    self->plan.operation = NULL;
-    /* The parent class tries again for each query and frame. */
-    if (!self->refused)
-      gst_enhance_element_fail (self, error);
-    self->refused = TRUE;
-    return FALSE;
+  gboolean planned = make_plan (self, incaps, outcaps, &error);
+
+  if (planned && open_operation (self, &error)) {
+    self->refused = FALSE;
+    self->restart = TRUE;
+    publish_timing (self);
+    return TRUE;
   }
-  self->refused = FALSE;
-  self->restart = TRUE;
-  publish_timing (self);
-  return TRUE;
+  self->plan.operation = NULL;
+  /* Sound video that does not suit the settings is only an error once a frame of it comes:
+   * videoflip, for one, announces a size before it learns that it must turn it. */
+  if (may_wait && !planned && self->plan.in.is_video && self->plan.out.is_video) {
+    gst_enhance_negotiation_failed (self);
+    return TRUE;
+  }
+  /* The parent class tries again for each query and frame. */
+  if (!self->refused)
+    gst_enhance_element_fail (self, error);
+  self->refused = TRUE;
+  return FALSE;
+}
+
+gboolean
+gst_enhance_negotiation_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps)
+{
+  return replan (self, incaps, outcaps, FALSE);
 }
 
 void
@@ -221,7 +235,7 @@ gst_enhance_negotiation_failed (GstEnhanceElement *self)
 static gboolean
 set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {
-  return gst_enhance_negotiation_plan (GST_ENHANCE_ELEMENT (trans), incaps, outcaps);
+  return replan (GST_ENHANCE_ELEMENT (trans), incaps, outcaps, TRUE);
 }
 
 /* Returns the size of the pool's buffers, or 0 if it refuses. */

@@ -316,6 +316,25 @@ test_bad_mask_file (const char *backend)
   assert_refused (backend, "mask-location", folder, "not a regular file");
 }
 
+/* As videoflip does for a phone's video. */
+static void
+test_caps_without_frames (const char *backend)
+{
+  GstVideoInfo info = video_info ("I420", WIDTH, HEIGHT);
+  g_autofree char *path = write_mask ("mask.png", WIDTH, HEIGHT);
+  g_autoptr (Rig) rig = rig_new (info, "%sinpaint", backend);
+  g_autoptr (Image) in = clip_damaged (info, 0, box);
+
+  g_object_set (rig->element, "mask-location", path, NULL);
+  rig_set_info (rig, video_info ("I420", HEIGHT, WIDTH));
+  rig_set_info (rig, info);
+  g_autoptr (Image) out = rig_process (rig, in);
+
+  assert_solves (out, (Window){ info, box, 0, 0, 1 }, 1);
+  g_assert_null (gst_bus_pop_filtered (rig->bus, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
+  g_remove (path);
+}
+
 static void
 test_bad_regions (const char *backend)
 {
@@ -378,6 +397,7 @@ main (int argc, char **argv)
   test_add_twins ("/inpaint/repeatable", test_repeatable);
   test_add_twins ("/inpaint/mask-file", test_mask_file);
   test_add_twins ("/inpaint/bad-mask-file", test_bad_mask_file);
+  test_add_twins ("/inpaint/caps-without-frames", test_caps_without_frames);
   test_add_twins ("/inpaint/bad-regions", test_bad_regions);
   test_add_twins ("/inpaint/alpha-size", test_alpha_size);
   folder = g_dir_make_tmp ("inpaint-XXXXXX", NULL);
