@@ -21,12 +21,10 @@
 
 #define ENHANCE_FIT_PRIOR 2.0f   /* the certainty of a block without any detail */
 #define ENHANCE_VOTE_WEIGHT 0.6f /* of a neighbour that agrees */
-#define ENHANCE_VOTE_REACH                                               \
-  10.0f /* the squared distance at which its weight is down to a quarter \
-         */
-#define ENHANCE_STILL_BELOW                                             \
-  12.0f /* squared standard errors within which a block counts as still \
-         */
+/* The squared distance at which that weight is down to a quarter. */
+#define ENHANCE_VOTE_REACH 10.0f
+/* Squared standard errors within which a block counts as still. */
+#define ENHANCE_STILL_BELOW 12.0f
 
 /* The back end's copy of a block of the present, and its squared difference from the past: at an
  * offset, and at the 3x3 offsets around one. Both sheets repeat their edges. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Turns the patches into a noise model. Detail only ever adds energy, so this takes low quantiles.
- */
+/* Turns the patches into a noise model. Detail only adds energy, so this takes low quantiles. */
 #pragma once
 
 #include "core/denoisepatch.h"

@@ -6,9 +6,8 @@
 #include "core/denoise.h"
 
 #define ENHANCE_PATCH_CELLS 16
-#define ENHANCE_UNEVEN                                                      \
-  6.0f /* quarters of a patch that differ by this factor are not just noise \
-        */
+/* Quarters of a patch that differ by this factor are not just noise. */
+#define ENHANCE_UNEVEN 6.0f
 
 /* Moving a texture leaves an error. Where the patch has this many times its residual's fine energy,
  * the residual may be all that, and says nothing about noise. */

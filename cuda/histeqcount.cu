@@ -14,8 +14,8 @@
 #define TEAM ENHANCE_HISTEQ_TEAM
 static_assert (TEAM == ENHANCE_TEAM_SIZE);
 #if __CUDA_ARCH__ >= 900
-#define TEAMS_AT_ONCE 3 /* bounds the registers, so that the next kernel's blocks fit beside one \
-                         */
+/* Bounds the registers, so that the next kernel's blocks fit beside a team. */
+#define TEAMS_AT_ONCE 3
 #else
 #define TEAMS_AT_ONCE 2
 #endif

@@ -366,8 +366,7 @@ FILTER_KERNELS (analyse, 9, false, 3);
 FILTER_KERNELS (synthesise, 5, true, 4);
 FILTER_KERNELS (synthesise, 9, true, 3);
 
-/* All loads come before the first store, so that they overlap. Rows past the end repeat the last.
- */
+/* All loads come before the first store, so they overlap. Rows past the end repeat the last. */
 KERNEL (keep, 8)
 {
   Place place = find_place<32> (argument);

@@ -13,6 +13,7 @@
 #include "gstenhancefilter.h"
 
 #include "core/denoise.h"
+#include "core/transform.h"
 #include "gstenhancetransform.h"
 
 #define FIELD(name) offsetof (EnhanceWaveletSettings, name)
@@ -31,7 +32,7 @@ static const GstEnhanceProperty properties[] = {
       .enum_name = "GstEnhanceWaveletMode", .enum_values = modes },
   { "levels", "Levels",
       "Scales of detail, each twice as coarse as the one before; denoising uses at most 4",
-      GST_ENHANCE_INT, FIELD (levels), .initial = 3, .min = 1, .max = 8,
+      GST_ENHANCE_INT, FIELD (levels), .initial = 3, .min = 1, .max = ENHANCE_TRANSFORM_LEVELS,
       .takes_effect = GST_ENHANCE_RENEGOTIATION },
   { "strength", "Strength",
       "Below 1, leaves some of the noise (0: all of it); above 1, takes fine detail with it",
@@ -52,7 +53,7 @@ static const GstEnhanceProperty properties[] = {
   { "frames", "Frames",
       "Frames that mode=forward and mode=subbands transform together (1: 2D; otherwise a multiple "
       "of 2 to the power of levels)",
-      GST_ENHANCE_INT, FIELD (frames), .initial = 1, .min = 1, .max = 1024,
+      GST_ENHANCE_INT, FIELD (frames), .initial = 1, .min = 1, .max = ENHANCE_TRANSFORM_FRAMES,
       .takes_effect = GST_ENHANCE_RENEGOTIATION },
   { NULL },
 };

@@ -122,8 +122,7 @@ offer_guarded_pool (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   return GST_PAD_PROBE_HANDLED;
 }
 
-/* Counts the bytes of @buffer that are not guard bytes, then fills it with them for its next use.
- */
+/* Counts the bytes that are not guard bytes, then fills @buffer with them for its next use. */
 static gsize
 count_and_guard (GstBuffer *buffer)
 {

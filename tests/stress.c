@@ -29,8 +29,8 @@ typedef struct {
   GMutex lock; /* guards the rest */
   GCond changed;
   gboolean wants_caps, wants_end;
-  guint64 entered,
-      left; /* frames are numbered as they enter; all before @left are out or flushed */
+  /* Frames are numbered as they enter; all before @left are out or flushed. */
+  guint64 entered, left;
   guint64 delivered, relinks, ends;
 } Stress;
 
