@@ -16,14 +16,9 @@ has_one_tile (const EnhanceHisteq *histeq)
 }
 
 /* With VBMI, a table fits four registers. Without, each lookup fetches as much as it can: the
- * levels of two samples, or the four corners of one.
- *
- * Corner c of sample i goes to corners[c * CORNER_STRIDE + i * SAMPLE_STRIDE]. */
+ * levels of two samples, or the four corners of one. */
 #ifdef __AVX512VBMI__
-enum {
-  CORNER_STRIDE = ENHANCE_PIECE,
-  SAMPLE_STRIDE = 1
-};
+typedef uint8_t Corners[4][ENHANCE_PIECE];
 
 static void
 prepare_lookups (EnhanceCpuHisteq *self)
@@ -61,23 +56,26 @@ look_up_only_tile (const EnhanceCpuHisteq *self, const uint8_t *from, uint8_t *t
 
 ENHANCE_INLINE void
 look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
-    uint8_t *corners, int count)
+    Corners corners, int first, int end)
 {
   const EnhanceHisteq *histeq = &self->histeq;
 
-  for (ptrdiff_t corner = 0; corner < 4; corner++) {
-    int tile_x = enhance_min (column + (int) corner % 2, histeq->tiles_x - 1);
-    int tile_y = enhance_min (row + (int) corner / 2, histeq->tiles_y - 1);
+  for (int corner = 0; corner < 4; corner++) {
+    int tile_x = enhance_min (column + corner % 2, histeq->tiles_x - 1);
+    int tile_y = enhance_min (row + corner / 2, histeq->tiles_y - 1);
 
-    look_up_tile (
-        self, tile_y * histeq->tiles_x + tile_x, from, corners + corner * CORNER_STRIDE, count);
+    look_up_tile (self, tile_y * histeq->tiles_x + tile_x, from + first, corners[corner] + first,
+        end - first);
   }
 }
+
+ENHANCE_INLINE uint8_t
+corner_of (Corners corners, int i, int corner)
+{
+  return corners[corner][i];
+}
 #else
-enum {
-  CORNER_STRIDE = 1,
-  SAMPLE_STRIDE = 4
-};
+typedef uint16_t Corners[ENHANCE_PIECE][2];
 
 static void
 prepare_lookups (EnhanceCpuHisteq *self)
@@ -107,13 +105,19 @@ look_up_only_tile (const EnhanceCpuHisteq *self, const uint8_t *from, uint8_t *t
 
 ENHANCE_INLINE void
 look_up_corners (const EnhanceCpuHisteq *self, int column, int row, const uint8_t *from,
-    uint8_t *corners, int count)
+    Corners corners, int first, int end)
 {
   const uint32_t *quads = enhance_histeq_quads (&self->histeq, column, row);
 
 #pragma GCC unroll 8
-  for (ptrdiff_t i = 0; i < count; i++)
-    memcpy (corners + i * SAMPLE_STRIDE, &quads[from[i]], sizeof *quads);
+  for (int i = first; i < end; i++)
+    memcpy (corners[i], &quads[from[i]], sizeof *quads);
+}
+
+ENHANCE_INLINE uint16_t
+corner_of (Corners corners, int i, int corner)
+{
+  return corner % 2 ? corners[i][corner / 2] >> 8 : corners[i][corner / 2] & 255;
 }
 #endif
 
@@ -152,7 +156,7 @@ map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count, const uint8_t 
   const EnhanceHisteq *histeq = &self->histeq;
   const uint16_t *weights = self->weights + x;
   int place = enhance_histeq_row (histeq, y), first, end;
-  _Alignas(64) uint8_t corners[4 * ENHANCE_PIECE];
+  _Alignas(64) Corners corners;
 
   if (has_one_tile (histeq)) {
     look_up_only_tile (self, from, to, count);
@@ -160,15 +164,14 @@ map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count, const uint8_t 
   }
   for (int column = 0; column < histeq->tiles_x; column++)
     if (cell_span (self, column, x, count, &first, &end))
-      look_up_corners (self, column, place >> 8, from + first,
-          corners + (ptrdiff_t) first * SAMPLE_STRIDE, end - first);
+      look_up_corners (self, column, place >> 8, from, corners, first, end);
 
-  for (ptrdiff_t i = 0; i < count; i++) {
-    const uint8_t *corner = corners + i * SAMPLE_STRIDE;
+  for (int i = 0; i < count; i++) {
     uint16_t right = weights[i], left = (uint16_t) (256 - right);
-    uint16_t upper = (uint16_t) (corner[0] * left + corner[CORNER_STRIDE] * right);
-    uint16_t lower = (uint16_t) (corner[(ptrdiff_t) 2 * CORNER_STRIDE] * left +
-        corner[(ptrdiff_t) 3 * CORNER_STRIDE] * right);
+    uint16_t upper =
+        (uint16_t) (corner_of (corners, i, 0) * left + corner_of (corners, i, 1) * right);
+    uint16_t lower =
+        (uint16_t) (corner_of (corners, i, 2) * left + corner_of (corners, i, 3) * right);
 
     to[i] = (uint8_t) enhance_histeq_mix_down (upper, lower, place & 255);
   }
