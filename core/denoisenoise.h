@@ -56,7 +56,7 @@ typedef struct {
   float ceilings[ENHANCE_TONES][ENHANCE_TONES];
   uint32_t tones[ENHANCE_TONES]; /* patches of each */
   float curve[ENHANCE_TONES];
-} EnhanceSurvey;
+} EnhanceCensus;
 
 ENHANCE_INLINE int
 enhance_tone (float brightness, float black, float tones_per_sample)
@@ -87,21 +87,21 @@ enhance_patch_noise (const EnhancePatch *patch, const EnhanceTrust *trust)
 }
 
 ENHANCE_INLINE void
-enhance_survey_clear (EnhanceSurvey *survey, int rows)
+enhance_census_clear (EnhanceCensus *census, int rows)
 {
   enhance_team_sync ();
   ENHANCE_TEAM_FOR (i, rows * ENHANCE_VARIANCE_BINS)
-    survey->histograms[i / ENHANCE_VARIANCE_BINS][i % ENHANCE_VARIANCE_BINS] = 0;
+    census->histograms[i / ENHANCE_VARIANCE_BINS][i % ENHANCE_VARIANCE_BINS] = 0;
   enhance_team_sync ();
 }
 
 /* @least is the variance of the first bin, and a power of 2. */
 ENHANCE_INLINE void
-enhance_survey_add (EnhanceSurvey *survey, int row, float variance, float least)
+enhance_census_add (EnhanceCensus *census, int row, float variance, float least)
 {
   int bin = (enhance_float_bits (variance) - enhance_float_bits (least)) >> 20;
 
-  enhance_team_add (&survey->histograms[row][enhance_clamp (bin, 0, ENHANCE_VARIANCE_BINS - 1)], 1);
+  enhance_team_add (&census->histograms[row][enhance_clamp (bin, 0, ENHANCE_VARIANCE_BINS - 1)], 1);
 }
 
 /* Which of a group of @counts holds @rank, given those @below, to which it adds the ones passed. */
@@ -120,7 +120,7 @@ enhance_find_rank (const uint32_t *counts, uint32_t rank, uint32_t *below)
 }
 
 ENHANCE_INLINE void
-enhance_survey_find_quantiles (EnhanceSurvey *survey, int rows, float least)
+enhance_census_find_quantiles (EnhanceCensus *census, int rows, float least)
 {
   enhance_team_sync ();
   ENHANCE_TEAM_FOR (task, rows * ENHANCE_BIN_GROUP) {
@@ -128,29 +128,29 @@ enhance_survey_find_quantiles (EnhanceSurvey *survey, int rows, float least)
     uint32_t sum = 0;
 
     for (int i = 0; i < ENHANCE_BIN_GROUP; i++)
-      sum += survey->histograms[row][group * ENHANCE_BIN_GROUP + i];
-    survey->groups[row][group] = sum;
+      sum += census->histograms[row][group * ENHANCE_BIN_GROUP + i];
+    census->groups[row][group] = sum;
   }
   enhance_team_sync ();
   ENHANCE_TEAM_FOR (task, 2 * rows) {
     int row = task / 2;
-    const uint32_t *histogram = survey->histograms[row];
+    const uint32_t *histogram = census->histograms[row];
     uint32_t count = 0, below = 0;
 
     for (int i = 0; i < ENHANCE_BIN_GROUP; i++)
-      count += survey->groups[row][i];
+      count += census->groups[row][i];
     if (task % 2)
-      survey->counts[row] = count;
+      census->counts[row] = count;
 
     float wanted = (float) count * (task % 2 ? 1.0f / 16 : 1.0f / 4);
     int bin =
-        ENHANCE_BIN_GROUP * enhance_find_rank (survey->groups[row], (uint32_t) wanted, &below);
+        ENHANCE_BIN_GROUP * enhance_find_rank (census->groups[row], (uint32_t) wanted, &below);
 
     bin += enhance_find_rank (histogram + bin, (uint32_t) wanted, &below);
 
     float fraction = (wanted - (float) below) / (float) enhance_max ((int) histogram[bin], 1);
 
-    (task % 2 ? survey->floors : survey->quartiles)[row] = enhance_bits_float (
+    (task % 2 ? census->floors : census->quartiles)[row] = enhance_bits_float (
         enhance_float_bits (least) + (bin << 20) + (int) (fraction * (1 << 20)));
   }
   enhance_team_sync ();
@@ -172,17 +172,17 @@ enhance_tone_ceiling (const EnhanceTrust *trust, int tone, int other)
 /* A tone with few patches leans on those near it, and one with nothing but texture is capped by the
  * others. Black and the highlights cap nothing: clipping and a camera's knee hide their noise. */
 ENHANCE_INLINE void
-enhance_survey_curve (EnhanceSurvey *survey, const EnhanceTrust *trust, uint32_t patches)
+enhance_census_curve (EnhanceCensus *census, const EnhanceTrust *trust, uint32_t patches)
 {
   ENHANCE_TEAM_FOR (pair, ENHANCE_TONES * ENHANCE_TONES) {
     int other = pair / ENHANCE_TONES, tone = pair % ENHANCE_TONES;
-    float apart = (float) ((tone - other) * (tone - other)), variance = survey->quartiles[other];
-    float weight = (float) survey->counts[other] / (1 + 4 * apart * apart * apart);
-    bool caps = other > 0 && other < ENHANCE_TONES - 3 && survey->counts[other] > 2 + patches / 50;
+    float apart = (float) ((tone - other) * (tone - other)), variance = census->quartiles[other];
+    float weight = (float) census->counts[other] / (1 + 4 * apart * apart * apart);
+    bool caps = other > 0 && other < ENHANCE_TONES - 3 && census->counts[other] > 2 + patches / 50;
 
-    survey->weights[other][tone] = weight;
-    survey->shares[other][tone] = weight / variance;
-    survey->ceilings[other][tone] =
+    census->weights[other][tone] = weight;
+    census->shares[other][tone] = weight / variance;
+    census->ceilings[other][tone] =
         caps ? variance * enhance_tone_ceiling (trust, tone, other) : INFINITY;
   }
   enhance_team_sync ();
@@ -190,67 +190,67 @@ enhance_survey_curve (EnhanceSurvey *survey, const EnhanceTrust *trust, uint32_t
     float shares = 0, weights = 0, ceiling = INFINITY;
 
     for (int other = 0; other < ENHANCE_TONES; other++) {
-      shares += survey->shares[other][tone];
-      weights += survey->weights[other][tone];
-      ceiling = enhance_minf (ceiling, survey->ceilings[other][tone]);
+      shares += census->shares[other][tone];
+      weights += census->weights[other][tone];
+      ceiling = enhance_minf (ceiling, census->ceilings[other][tone]);
     }
     /* The harmonic mean takes little notice of texture. */
-    survey->curve[tone] = enhance_minf (weights / shares, ceiling);
-    survey->tones[tone] = survey->counts[tone];
+    census->curve[tone] = enhance_minf (weights / shares, ceiling);
+    census->tones[tone] = census->counts[tone];
   }
 }
 
-/* Leaves the curve in the survey, and the quantiles of each band's multiple of it. */
+/* Leaves the curve in the census, and the quantiles of each band's multiple of it. */
 ENHANCE_INLINE void
-enhance_survey_patches (
-    EnhanceSurvey *survey, const EnhanceDenoiseFrame *frame, int c, uint32_t noisy)
+enhance_census_patches (
+    EnhanceCensus *census, const EnhanceDenoiseFrame *frame, int c, uint32_t noisy)
 {
   const EnhanceComponent *component = &frame->field.components[c];
   int count = component->patches_x * component->patches_y;
   float black = (float) enhance_picture_black (&frame->in);
-  float tones_per_sample = survey->noise.tones_per_sample;
-  EnhanceTrust trust = enhance_trust (frame, &survey->noise);
+  float tones_per_sample = census->noise.tones_per_sample;
+  EnhanceTrust trust = enhance_trust (frame, &census->noise);
   float least = frame->in.planes[0].depth > 12 ? 1.0f / 16 : 1.0f / 256;
 
-  enhance_survey_clear (survey, ENHANCE_TONES);
+  enhance_census_clear (census, ENHANCE_TONES);
   ENHANCE_TEAM_FOR (i, count) {
     const EnhancePatch *patch = &component->patches[i];
     const float *bands = enhance_patch_noise (patch, &trust);
     int tone = enhance_tone (patch->brightness, black, tones_per_sample);
 
     if (bands)
-      enhance_survey_add (survey, tone,
+      enhance_census_add (census, tone,
           bands[ENHANCE_DIAGONAL_1] + trust.edge_share * bands[ENHANCE_EDGE_1], least);
   }
-  enhance_survey_find_quantiles (survey, ENHANCE_TONES, least);
-  enhance_survey_curve (survey, &trust, noisy);
+  enhance_census_find_quantiles (census, ENHANCE_TONES, least);
+  enhance_census_curve (census, &trust, noisy);
 
-  enhance_survey_clear (survey, ENHANCE_BANDS);
+  enhance_census_clear (census, ENHANCE_BANDS);
   ENHANCE_TEAM_FOR (i, count) {
     const EnhancePatch *patch = &component->patches[i];
     const float *bands = enhance_patch_noise (patch, &trust);
-    float unit = 1 / survey->curve[enhance_tone (patch->brightness, black, tones_per_sample)];
+    float unit = 1 / census->curve[enhance_tone (patch->brightness, black, tones_per_sample)];
 
     if (bands)
       for (int band = 0; band < ENHANCE_BANDS; band++)
-        enhance_survey_add (survey, band, bands[band] * unit, 1.0f / 256);
+        enhance_census_add (census, band, bands[band] * unit, 1.0f / 256);
   }
-  enhance_survey_find_quantiles (survey, ENHANCE_BANDS, 1.0f / 256);
+  enhance_census_find_quantiles (census, ENHANCE_BANDS, 1.0f / 256);
 }
 
 /* The patches of pure noise crowd together as the chi-squared law says. The further a band's
  * quantiles lie apart, the more texture there is, even in the lower one. */
 ENHANCE_INLINE void
-enhance_survey_bands (const EnhanceSurvey *survey, float unevenness, float *shape)
+enhance_census_bands (const EnhanceCensus *census, float unevenness, float *shape)
 {
   const float quartiles[ENHANCE_BANDS] = { 0.913f, 0.876f, 0.822f, 0.745f, 0.703f };
   const float floors[ENHANCE_BANDS] = { 0.816f, 0.745f, 0.649f, 0.525f, 0.464f };
-  float chance = unevenness + ENHANCE_CHANCE / sqrtf ((float) survey->counts[0]),
+  float chance = unevenness + ENHANCE_CHANCE / sqrtf ((float) census->counts[0]),
         spreads[ENHANCE_BANDS];
 
   for (int band = 0; band < ENHANCE_BANDS; band++) {
-    shape[band] = survey->quartiles[band] / quartiles[band];
-    spreads[band] = enhance_maxf (shape[band] * floors[band] / survey->floors[band] / chance, 1);
+    shape[band] = census->quartiles[band] / quartiles[band];
+    spreads[band] = enhance_maxf (shape[band] * floors[band] / census->floors[band] / chance, 1);
   }
   for (int band = 0; band < ENHANCE_BANDS; band++) {
     float spread = enhance_maxf (spreads[band], spreads[ENHANCE_DIAGONAL_1]);
@@ -262,11 +262,11 @@ enhance_survey_bands (const EnhanceSurvey *survey, float unevenness, float *shap
 /* Cameras and codecs only ever weaken fine noise. If its edge band is n times its diagonal one, it
  * is about n times stronger a level up; much more than that is texture. */
 ENHANCE_INLINE void
-enhance_survey_shape (const EnhanceSurvey *survey, EnhanceTrust trust, float *shape)
+enhance_census_shape (const EnhanceCensus *census, EnhanceTrust trust, float *shape)
 {
   float slack = trust.band_slack;
 
-  enhance_survey_bands (survey, trust.unevenness, shape);
+  enhance_census_bands (census, trust.unevenness, shape);
 
   float finest = shape[ENHANCE_DIAGONAL_1];
   float edge_1 = enhance_clampf (shape[ENHANCE_EDGE_1], finest, trust.first_rise * finest);
@@ -308,22 +308,22 @@ enhance_noise_rate (const EnhanceNoise *noise, float variance, float elapsed)
 
 ENHANCE_INLINE void
 enhance_noise_follow (EnhanceNoise *noise, const EnhanceDenoiseFrame *frame,
-    const EnhanceSurvey *survey, uint32_t noisy)
+    const EnhanceCensus *census, uint32_t noisy)
 {
   float shape[ENHANCE_BANDS], variance = 0;
 
-  enhance_survey_shape (survey, enhance_trust (frame, noise), shape);
+  enhance_census_shape (census, enhance_trust (frame, noise), shape);
 
   float unit = enhance_shape_variance (shape), per_unit = 1 / unit;
 
   for (int tone = 0; tone < ENHANCE_TONES; tone++)
-    variance += survey->curve[tone] * (float) survey->tones[tone];
+    variance += census->curve[tone] * (float) census->tones[tone];
   variance *= unit / (float) noisy;
 
   float rate = enhance_noise_rate (noise, variance, frame->elapsed), rest = 1 - rate;
 
   for (int tone = 0; tone < ENHANCE_TONES; tone++)
-    noise->curve[tone] = rest * noise->curve[tone] + rate * survey->curve[tone] * unit;
+    noise->curve[tone] = rest * noise->curve[tone] + rate * census->curve[tone] * unit;
   for (int band = 0; band < ENHANCE_BANDS; band++)
     noise->shape[band] = rest * noise->shape[band] + rate * shape[band] * per_unit;
   noise->latest = variance;
@@ -412,10 +412,10 @@ enhance_scales (const EnhanceNoise *noise, const EnhanceDenoiseTuning *tuning, f
 
 /* Brings component @c's EnhanceNoise up to date, once every component's patches are judged. */
 ENHANCE_INLINE void
-enhance_noise_decide (const EnhanceDenoiseFrame *frame, int c, EnhanceSurvey *survey)
+enhance_noise_decide (const EnhanceDenoiseFrame *frame, int c, EnhanceCensus *census)
 {
   const EnhanceComponent *component = &frame->field.components[c];
-  EnhanceNoise *noise = &survey->noise;
+  EnhanceNoise *noise = &census->noise;
   int count = component->patches_x * component->patches_y;
   uint32_t noisy = 0;
 
@@ -436,14 +436,14 @@ enhance_noise_decide (const EnhanceDenoiseFrame *frame, int c, EnhanceSurvey *su
   bool measures = frame->tuning[c].variance < 0 && 8 * (int) noisy > count;
 
   if (measures)
-    enhance_survey_patches (survey, frame, c, noisy);
+    enhance_census_patches (census, frame, c, noisy);
   if (!enhance_team_leads ())
     return;
 
   float before = noise->frames > 1 ? noise->variance : 0;
 
   if (measures)
-    enhance_noise_follow (noise, frame, survey, noisy);
+    enhance_noise_follow (noise, frame, census, noisy);
   else if (frame->tuning[c].variance >= 0 || !noise->repeated)
     enhance_noise_assume (noise, frame->tuning[c].variance);
   noise->scales = enhance_scales (

@@ -189,7 +189,7 @@ enhance_weigh (EnhanceEvidence evidence, EnhanceScales scales, float variance)
 
 /* The last step rounds to 2^-15, or an average that fades to 0 would end in slow denormals. */
 ENHANCE_INLINE float
-enhance_blend (float sample, EnhanceBrief residual, float kept, float drift)
+enhance_blend_sample (float sample, EnhanceBrief residual, float kept, float drift)
 {
   return sample - kept * (enhance_from_brief (residual) - drift) + 256.0f - 256.0f;
 }

@@ -46,14 +46,14 @@ enhance_scene_find (const uint32_t *running_counts, uint32_t rank)
 
 typedef struct {
   int low, high;
-} EnhanceRange;
+} EnhanceSampleRange;
 
 /* The range of the samples, without the @darkest and the @brightest so many. */
-ENHANCE_INLINE EnhanceRange
+ENHANCE_INLINE EnhanceSampleRange
 enhance_scene_trim (EnhanceSceneWork *work, int depth, int darkest, int brightest)
 {
   uint32_t first = (uint32_t) darkest, last = (uint32_t) (ENHANCE_SURVEY_SAMPLES - 1 - brightest);
-  EnhanceRange top = { enhance_scene_find (work->coarse, first),
+  EnhanceSampleRange top = { enhance_scene_find (work->coarse, first),
     enhance_scene_find (work->coarse, last) };
   int shift = depth - 8;
 
@@ -74,17 +74,17 @@ enhance_scene_trim (EnhanceSceneWork *work, int depth, int darkest, int brightes
   first -= top.low ? work->coarse[top.low - 1] : 0;
   last += work->fine[255] - (top.high ? work->coarse[top.high - 1] : 0);
 
-  EnhanceRange range = { (top.low << shift) + enhance_scene_find (work->fine, first),
+  EnhanceSampleRange range = { (top.low << shift) + enhance_scene_find (work->fine, first),
     (top.high << shift) + enhance_scene_find (work->fine + 256, last) };
   return range;
 }
 
 /* The middle 98% of the samples, and those that trail off from them. The rest are outliers. */
-ENHANCE_INLINE EnhanceRange
+ENHANCE_INLINE EnhanceSampleRange
 enhance_scene_range (EnhanceSceneWork *work, int depth)
 {
   const int tail = ENHANCE_SURVEY_SAMPLES / 100;
-  EnhanceRange middle = enhance_scene_trim (work, depth, tail, tail);
+  EnhanceSampleRange middle = enhance_scene_trim (work, depth, tail, tail);
   int reach = (middle.high - middle.low) / 5, low = middle.low - reach, high = middle.high + reach;
   uint32_t outliers = 0; /* those below in the low half, those above in the high half */
 
@@ -100,7 +100,8 @@ enhance_scene_range (EnhanceSceneWork *work, int depth)
 /* The distance between values that the source can produce: 16 for 12 bits at the top of a word,
  * 257 for 8 bits repeated in both bytes. */
 ENHANCE_INLINE int
-enhance_scene_step (const EnhanceSceneWork *work, const EnhancePicture *picture, EnhanceRange range)
+enhance_scene_step (
+    const EnhanceSceneWork *work, const EnhancePicture *picture, EnhanceSampleRange range)
 {
   int depth = picture->planes[0].depth, step = 1;
   uint32_t bits = 0, unlike_bytes = 0;
@@ -222,7 +223,7 @@ enhance_scene_lift (const EnhanceSceneWork *work, const EnhanceBaseCurve *base, 
 /* The base curve that this frame alone would get. */
 ENHANCE_INLINE EnhanceBaseCurve
 enhance_scene_base_curve (const EnhanceHisteq *histeq, const EnhanceSceneWork *work,
-    EnhanceRange range, float noise, int step)
+    EnhanceSampleRange range, float noise, int step)
 {
   float black = (float) enhance_picture_black (&histeq->in);
   float white = (float) enhance_picture_white (&histeq->in);
@@ -310,7 +311,7 @@ enhance_histeq_update_scene (
     const EnhanceHisteq *histeq, EnhanceSceneWork *work, EnhanceHisteqScene *scene)
 {
   enhance_scene_count (work, histeq->in.planes[0].depth);
-  EnhanceRange range = enhance_scene_range (work, histeq->in.planes[0].depth);
+  EnhanceSampleRange range = enhance_scene_range (work, histeq->in.planes[0].depth);
   int step = enhance_scene_step (work, &histeq->in, range);
   float noise = enhance_scene_noise (work);
   EnhanceBaseCurve base = enhance_scene_base_curve (histeq, work, range, noise, step);

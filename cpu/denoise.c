@@ -79,9 +79,9 @@ measure_noise (const EnhanceDenoiseFrame *frame)
 #pragma omp barrier
 #pragma omp for
   for (int c = 0; c < frame->in.colours; c++) {
-    EnhanceSurvey survey;
+    EnhanceCensus census;
 
-    enhance_noise_decide (frame, c, &survey);
+    enhance_noise_decide (frame, c, &census);
   }
 }
 

@@ -188,7 +188,7 @@ blend_cells (const EnhanceDenoiseFrame *frame, int c, int left, int right, int y
 
 #pragma omp simd
     for (int x = 0; x < (right - left) * ENHANCE_CELL; x++)
-      now[x] = enhance_blend (now[x], residual[x], kept[x], drift[x]);
+      now[x] = enhance_blend_sample (now[x], residual[x], kept[x], drift[x]);
   }
 }
 

@@ -357,9 +357,9 @@ ENHANCE_DENOISE_KERNEL (measure, ENHANCE_DENOISE_THREADS)
 
 ENHANCE_DENOISE_KERNEL (decide, ENHANCE_DENOISE_TEAM)
 {
-  __shared__ EnhanceSurvey survey;
+  __shared__ EnhanceCensus census;
 
-  enhance_noise_decide (&argument.frame, blockIdx.x, &survey);
+  enhance_noise_decide (&argument.frame, blockIdx.x, &census);
 }
 
 /* Returns the cell at quarter size. */
@@ -389,7 +389,7 @@ blend_cell (const EnhanceDenoiseFrame *frame, EnhancePlace at)
 #pragma unroll
       for (int i = 0; i < CELL * CELL; i++)
         cell[i / CELL][i % CELL] =
-            enhance_blend (cell[i / CELL][i % CELL], residual[i], blend.kept, blend.drift);
+            enhance_blend_sample (cell[i / CELL][i % CELL], residual[i], blend.kept, blend.drift);
       store_cell (&component->now[0], at.x, at.y, cell);
     }
     quarter = store_halves (component, at.x, at.y, cell);

@@ -42,8 +42,7 @@ shoot (Rig *rig, Shot shot, int frames)
   return rig_process (rig, in);
 }
 
-/* The largest change in the lower third, which no patch covers, in the 8-bit levels of the range.
- */
+/* The largest change in the lower third, which no patch covers, in 8-bit levels of the range. */
 static double
 change_below (const Image *a, const Image *b)
 {
