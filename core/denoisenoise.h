@@ -56,7 +56,7 @@ typedef struct {
   float ceilings[ENHANCE_TONES][ENHANCE_TONES];
   uint32_t tones[ENHANCE_TONES]; /* patches of each */
   float curve[ENHANCE_TONES];
-} EnhanceCensus;
+} EnhanceNoiseCensus;
 
 ENHANCE_INLINE int
 enhance_tone (float brightness, float black, float tones_per_sample)
@@ -87,7 +87,7 @@ enhance_patch_noise (const EnhancePatch *patch, const EnhanceTrust *trust)
 }
 
 ENHANCE_INLINE void
-enhance_census_clear (EnhanceCensus *census, int rows)
+enhance_census_clear (EnhanceNoiseCensus *census, int rows)
 {
   enhance_team_sync ();
   ENHANCE_TEAM_FOR (i, rows * ENHANCE_VARIANCE_BINS)
@@ -97,7 +97,7 @@ enhance_census_clear (EnhanceCensus *census, int rows)
 
 /* @least is the variance of the first bin, and a power of 2. */
 ENHANCE_INLINE void
-enhance_census_add (EnhanceCensus *census, int row, float variance, float least)
+enhance_census_add (EnhanceNoiseCensus *census, int row, float variance, float least)
 {
   int bin = (enhance_float_bits (variance) - enhance_float_bits (least)) >> 20;
 
@@ -120,7 +120,7 @@ enhance_find_rank (const uint32_t *counts, uint32_t rank, uint32_t *below)
 }
 
 ENHANCE_INLINE void
-enhance_census_find_quantiles (EnhanceCensus *census, int rows, float least)
+enhance_census_find_quantiles (EnhanceNoiseCensus *census, int rows, float least)
 {
   enhance_team_sync ();
   ENHANCE_TEAM_FOR (task, rows * ENHANCE_BIN_GROUP) {
@@ -172,7 +172,7 @@ enhance_tone_ceiling (const EnhanceTrust *trust, int tone, int other)
 /* A tone with few patches leans on those near it, and one with nothing but texture is capped by the
  * others. Black and the highlights cap nothing: clipping and a camera's knee hide their noise. */
 ENHANCE_INLINE void
-enhance_census_curve (EnhanceCensus *census, const EnhanceTrust *trust, uint32_t patches)
+enhance_census_curve (EnhanceNoiseCensus *census, const EnhanceTrust *trust, uint32_t patches)
 {
   ENHANCE_TEAM_FOR (pair, ENHANCE_TONES * ENHANCE_TONES) {
     int other = pair / ENHANCE_TONES, tone = pair % ENHANCE_TONES;
@@ -203,7 +203,7 @@ enhance_census_curve (EnhanceCensus *census, const EnhanceTrust *trust, uint32_t
 /* Leaves the curve in the census, and the quantiles of each band's multiple of it. */
 ENHANCE_INLINE void
 enhance_census_patches (
-    EnhanceCensus *census, const EnhanceDenoiseFrame *frame, int c, uint32_t noisy)
+    EnhanceNoiseCensus *census, const EnhanceDenoiseFrame *frame, int c, uint32_t noisy)
 {
   const EnhanceComponent *component = &frame->field.components[c];
   int count = component->patches_x * component->patches_y;
@@ -241,7 +241,7 @@ enhance_census_patches (
 /* The patches of pure noise crowd together as the chi-squared law says. The further a band's
  * quantiles lie apart, the more texture there is, even in the lower one. */
 ENHANCE_INLINE void
-enhance_census_bands (const EnhanceCensus *census, float unevenness, float *shape)
+enhance_census_bands (const EnhanceNoiseCensus *census, float unevenness, float *shape)
 {
   const float quartiles[ENHANCE_BANDS] = { 0.913f, 0.876f, 0.822f, 0.745f, 0.703f };
   const float floors[ENHANCE_BANDS] = { 0.816f, 0.745f, 0.649f, 0.525f, 0.464f };
@@ -262,7 +262,7 @@ enhance_census_bands (const EnhanceCensus *census, float unevenness, float *shap
 /* Cameras and codecs only ever weaken fine noise. If its edge band is n times its diagonal one, it
  * is about n times stronger a level up; much more than that is texture. */
 ENHANCE_INLINE void
-enhance_census_shape (const EnhanceCensus *census, EnhanceTrust trust, float *shape)
+enhance_census_shape (const EnhanceNoiseCensus *census, EnhanceTrust trust, float *shape)
 {
   float slack = trust.band_slack;
 
@@ -308,7 +308,7 @@ enhance_noise_rate (const EnhanceNoise *noise, float variance, float elapsed)
 
 ENHANCE_INLINE void
 enhance_noise_follow (EnhanceNoise *noise, const EnhanceDenoiseFrame *frame,
-    const EnhanceCensus *census, uint32_t noisy)
+    const EnhanceNoiseCensus *census, uint32_t noisy)
 {
   float shape[ENHANCE_BANDS], variance = 0;
 
@@ -412,7 +412,7 @@ enhance_scales (const EnhanceNoise *noise, const EnhanceDenoiseTuning *tuning, f
 
 /* Brings component @c's EnhanceNoise up to date, once every component's patches are judged. */
 ENHANCE_INLINE void
-enhance_noise_decide (const EnhanceDenoiseFrame *frame, int c, EnhanceCensus *census)
+enhance_noise_decide (const EnhanceDenoiseFrame *frame, int c, EnhanceNoiseCensus *census)
 {
   const EnhanceComponent *component = &frame->field.components[c];
   EnhanceNoise *noise = &census->noise;

@@ -79,7 +79,7 @@ measure_noise (const EnhanceDenoiseFrame *frame)
 #pragma omp barrier
 #pragma omp for
   for (int c = 0; c < frame->in.colours; c++) {
-    EnhanceCensus census;
+    EnhanceNoiseCensus census;
 
     enhance_noise_decide (frame, c, &census);
   }

@@ -357,7 +357,7 @@ ENHANCE_DENOISE_KERNEL (measure, ENHANCE_DENOISE_THREADS)
 
 ENHANCE_DENOISE_KERNEL (decide, ENHANCE_DENOISE_TEAM)
 {
-  __shared__ EnhanceCensus census;
+  __shared__ EnhanceNoiseCensus census;
 
   enhance_noise_decide (&argument.frame, blockIdx.x, &census);
 }
