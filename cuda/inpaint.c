@@ -49,7 +49,9 @@ inpaint_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
     .threads = { inpaint->lanes, ENHANCE_INPAINT_THREADS / inpaint->lanes },
     .cooperative = true,
   };
-  grid->blocks[0] = enhance_cuda_resident_blocks (queue, state->fill, *grid);
+  /* A small frame leaves the rest of the GPU to other streams. */
+  grid->blocks[0] = enhance_min (enhance_cuda_resident_blocks (queue, state->fill, *grid),
+      enhance_div_up (setup->in.planes[0].width * setup->in.planes[0].height, grid->threads[1]));
   state->argument.board =
       setup->arena->take (setup->arena, 2 * grid->blocks[0] * sizeof (EnhanceTally));
 }
