@@ -244,6 +244,8 @@ test_picture_of_a_video_is_its_first_frame() {
   "$program" in.mkv out.png 2>said
   grep -q "first frame" said
   same "$(shape out.png)" "64 48 1"
+  "$program" in.mkv out.jpg
+  near "$(brightness out.jpg 8:48:0:0)" "$(brightness out.png 8:48:0:0)" 2
 }
 
 test_phone_photograph_comes_out_upright() {
@@ -273,7 +275,7 @@ test_compare_has_before_on_the_left() {
   clip in.mkv -c:v ffv1 -pix_fmt yuv420p
   "$program" --compare in.mkv out.mkv
   same "$(shape out.mkv)" "128 48 10"
-  near "$(brightness out.mkv 64:48:0:0)" "$(brightness in.mkv)"
+  near "$(brightness out.mkv 64:48:0:0)" "$(brightness in.mkv)" 2
   (($(brightness out.mkv 64:48:64:0) > $(brightness in.mkv) + 10))
 }
 
