@@ -95,31 +95,6 @@ struct RowMixer {
   }
 };
 
-/* A run, four samples to a word. Runs past the plane's end repeat its first. */
-ENHANCE_INLINE void
-load_packed (const EnhancePlane *plane, int x, int y, uint32_t (&words)[RUN / 4])
-{
-  int samples[RUN];
-
-  if (x >= plane->width || y >= plane->height)
-    x = y = 0;
-  if (plane->step == 1)
-    return enhance_words_load (enhance_plane_at (plane, x, y), words);
-  enhance_run_load (plane, x, y, samples);
-  enhance_run_pack<RUN, 1> (plane, (uint8_t *) words, samples);
-}
-
-ENHANCE_INLINE void
-store_packed (const EnhancePlane *plane, int x, int y, const uint32_t (&words)[RUN / 4])
-{
-  if (plane->step == 1)
-    return enhance_words_store (enhance_plane_at (plane, x, y), words);
-#pragma unroll
-  for (int i = 0; i < RUN; i++)
-    if (x + i < plane->width)
-      *enhance_plane_at (plane, x + i, y) = words[i / 4] >> i % 4 * 8;
-}
-
 /* Once the tables are ready, every thread calls prepare(). Then map_word(y, first, word) maps the
  * four samples from number @first of the thread's run in row @y. */
 template <typename Prepare, typename MapWord>
@@ -134,7 +109,7 @@ map_luma (const EnhanceHisteq *histeq, Prepare prepare, MapWord map_word)
 
 #pragma unroll
   for (int n = 0; n < ROWS; n++)
-    load_packed (&in, x, nth_row (n, ROWS), packed[n]);
+    enhance_run_load_bytes<RUN> (&in, x, nth_row (n, ROWS), packed[n]);
   enhance_await_previous ();
   prepare ();
 #pragma unroll
@@ -148,7 +123,7 @@ map_luma (const EnhanceHisteq *histeq, Prepare prepare, MapWord map_word)
 
     if (x >= in.width || y >= in.height)
       return;
-    store_packed (&out, x, y, packed[n]);
+    enhance_run_store_bytes<RUN> (&out, x, y, packed[n]);
     if (alpha->width)
       *(uint4 *) enhance_plane_at (&histeq->out.planes[ENHANCE_ALPHA], x, y) =
           *(const uint4 *) enhance_plane_at (alpha, x, y);

@@ -142,6 +142,33 @@ enhance_run_store (const EnhancePlane *plane, int x, int y, const int (&samples)
   }
 }
 
+/* Loads 8-bit samples, four to a word. A run outside the plane gives the plane's first. */
+template <int N>
+ENHANCE_INLINE void
+enhance_run_load_bytes (const EnhancePlane *plane, int x, int y, uint32_t (&words)[N / 4])
+{
+  int samples[N];
+
+  if (x >= plane->width || y >= plane->height)
+    x = y = 0;
+  if (plane->step == 1)
+    return enhance_words_load (enhance_plane_at (plane, x, y), words);
+  enhance_run_load (plane, x, y, samples);
+  enhance_run_pack<N, 1> (plane, (uint8_t *) words, samples);
+}
+
+template <int N>
+ENHANCE_INLINE void
+enhance_run_store_bytes (const EnhancePlane *plane, int x, int y, const uint32_t (&words)[N / 4])
+{
+  if (plane->step == 1)
+    return enhance_words_store (enhance_plane_at (plane, x, y), words);
+#pragma unroll
+  for (int i = 0; i < N; i++)
+    if (x + i < plane->width)
+      *enhance_plane_at (plane, x + i, y) = words[i / 4] >> i % 4 * 8;
+}
+
 /* Stores both chroma components, in whole words where they are interleaved. */
 template <int N>
 ENHANCE_INLINE void
