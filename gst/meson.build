@@ -27,7 +27,8 @@ if nvcc.found()
     'gstenhancetransfer.c',
     gst_cuda_dep.found() ? 'gstenhancedevice.c' : 'gstenhancedevicealone.c',
   )
-  plugin_deps += [cuda_dep, gst_cuda_dep]
+  # NVTX opens a profiler with dlopen(), which is a library of its own before glibc 2.34.
+  plugin_deps += [cuda_dep, gst_cuda_dep, dependency('dl')]
 else
   cuda_backend = files('gstenhancenocuda.c')
 endif
