@@ -163,16 +163,11 @@ fail_each_call (const char *backend, const char *filter)
 }
 
 static void
-test_each_call (void)
+test_each_call (const char *backend, const char *filter)
 {
-  g_auto (GStrv) filters = list_filters ();
-
   real = enhance_cuda;
   ENHANCE_CUDA_FUNCTIONS (INSTALL_INTERCEPTOR)
-  for (char **filter = filters; *filter; filter++) {
-    fail_each_call ("cuda", *filter);
-    fail_each_call ("auto", *filter);
-  }
+  fail_each_call (backend, filter);
   enhance_cuda = real;
 }
 
@@ -240,7 +235,7 @@ main (int argc, char **argv)
   GST_PLUGIN_STATIC_REGISTER (enhance);
 
   test_init (&argc, &argv);
-  test_add_gpu ("/faults/each-call", test_each_call);
+  test_add_gpu_filters ("/faults/each-call", test_each_call);
   if (g_test_slow ())
     test_add_gpu ("/faults/exhaustion", test_exhaustion);
   return test_run ();

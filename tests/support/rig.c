@@ -64,7 +64,7 @@ run_twin (gconstpointer data)
 {
   const Twin *twin = data;
 
-  if (g_str_equal (twin->backend, "cuda") && !have_gpu ())
+  if (!g_str_equal (twin->backend, "cpu") && !have_gpu ())
     skip_without_gpu ();
   else if (twin->twin_test)
     twin->twin_test (twin->backend);
@@ -78,10 +78,10 @@ run_twin (gconstpointer data)
 }
 
 static void
-add_twins (const char *path, Twin twin)
+add_twins (const char *path, const char *beside_cuda, Twin twin)
 {
   for (int i = 0; i < 2; i++) {
-    twin.backend = i ? "cuda" : "cpu";
+    twin.backend = i ? "cuda" : beside_cuda;
     g_autofree char *name = g_strconcat (path, "/", twin.backend, NULL);
 
     twins = g_slist_prepend (twins, g_memdup2 (&twin, sizeof twin));
@@ -92,17 +92,17 @@ add_twins (const char *path, Twin twin)
 void
 test_add_twins (const char *path, TwinTest test)
 {
-  add_twins (path, (Twin){ .twin_test = test });
+  add_twins (path, "cpu", (Twin){ .twin_test = test });
 }
 
 void
 test_add_formats (const char *path, SubjectTest test)
 {
-  add_twins (path, (Twin){ .subject_test = test });
+  add_twins (path, "cpu", (Twin){ .subject_test = test });
 }
 
-void
-test_add_filters (const char *path, SubjectTest test)
+static void
+add_filters (const char *path, const char *beside_cuda, SubjectTest test)
 {
   g_auto (GStrv) filters = list_filters ();
 
@@ -110,8 +110,21 @@ test_add_filters (const char *path, SubjectTest test)
   for (char **filter = filters; *filter; filter++) {
     g_autofree char *name = g_strconcat (path, "/", *filter, NULL);
 
-    add_twins (name, (Twin){ .subject_test = test, .filter = g_intern_string (*filter) });
+    add_twins (
+        name, beside_cuda, (Twin){ .subject_test = test, .filter = g_intern_string (*filter) });
   }
+}
+
+void
+test_add_filters (const char *path, SubjectTest test)
+{
+  add_filters (path, "cpu", test);
+}
+
+void
+test_add_gpu_filters (const char *path, SubjectTest test)
+{
+  add_filters (path, "auto", test);
 }
 
 GStrv

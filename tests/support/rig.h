@@ -22,6 +22,8 @@ typedef void (*SubjectTest) (const char *backend, const char *subject);
 void test_add_formats (const char *path, SubjectTest test);
 /* Adds twins at PATH/FILTER for each of the plugin's filters. */
 void test_add_filters (const char *path, SubjectTest test);
+/* The same with "auto" in place of "cpu". Without a GPU, both are skipped. */
+void test_add_gpu_filters (const char *path, SubjectTest test);
 void test_add_gpu (const char *path, GTestFunc test);
 gboolean have_gpu (void);
 
