@@ -20,6 +20,9 @@ typedef CUresult (*AnyFunction) (guintptr, guintptr, guintptr, guintptr);
 static EnhanceCudaDriver real;
 static GMutex lock; /* guards the next three */
 static int calls, failing_call, held;
+/* compute-sanitizer's racecheck can hang if one thread waits for a stream while another launches on
+ * it. CUDA allows that, and it happens here when waiting for a frame fails. */
+static GMutex stream_lock;
 
 static gboolean
 is_any_of (const char *name, const char *names)
@@ -30,7 +33,7 @@ is_any_of (const char *name, const char *names)
 }
 
 typedef struct {
-  gboolean known, may_fail;
+  gboolean known, may_fail, takes_stream_lock;
   int holds; /* 1 if it acquires something, -1 if it releases */
 } Nature;
 
@@ -44,16 +47,22 @@ intercept (const char *name, Nature *nature, AnyFunction function, const guintpt
 
     /* Releasing does not fail, and a pointer that cannot be looked up is simply staged. */
     *nature = (Nature){ TRUE,
-      holds >= 0 && !is_any_of (name, "GetErrorString|Pointer|.*Release|ModuleUnload"), holds };
+      holds >= 0 && !is_any_of (name, "GetErrorString|Pointer|.*Release|ModuleUnload"),
+      is_any_of (name, "Launch|StreamSynchronize"), holds };
   }
   gboolean fails = nature->may_fail && failing_call && ++calls == failing_call;
 
   held += fails ? 0 : nature->holds;
   g_mutex_unlock (&lock);
-  if (fails)
+  if (fails) {
     g_test_message ("call %d fails: %s", failing_call, name);
-  return fails ? CUDA_ERROR_OUT_OF_MEMORY
-               : function (arguments[0], arguments[1], arguments[2], arguments[3]);
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  }
+
+  g_autoptr (GMutexLocker) locker =
+      nature->takes_stream_lock ? g_mutex_locker_new (&stream_lock) : NULL;
+
+  return function (arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
 #define DEFINE_INTERCEPTOR(name)                                                          \
