@@ -155,6 +155,8 @@ enhance_denoiser_advance (
     };
     if (job->out)
       frame->out = field_of (job->out, parity);
+    if (job->out_fractions)
+      frame->fractions = field_of (job->out_fractions, parity);
     for (int c = 0; c < job->in->colours; c++)
       frame->tuning[c] = tune (settings, job->in, c);
   }

@@ -17,14 +17,6 @@
 #include "core/job.h"
 #include "core/wavelet.h"
 
-#ifdef __CUDACC__
-#define ENHANCE_UNROLL _Pragma ("unroll")
-#elif defined(__SANITIZE_ADDRESS__)
-#define ENHANCE_UNROLL /* with a check at every access, unrolled loops take minutes to compile */
-#else
-#define ENHANCE_UNROLL _Pragma ("GCC unroll 16")
-#endif
-
 #define ENHANCE_BLOCK 16 /* luma samples along the side of a block, which has one vector */
 #define ENHANCE_CELL 4   /* samples along the side of a cell, which has one temporal gain */
 #define ENHANCE_SCALES 4 /* full, half, quarter and eighth size */
@@ -152,6 +144,7 @@ typedef struct {
 typedef struct {
   EnhanceField field;
   EnhancePicture in, out;
+  EnhancePicture fractions; /* of @out; all zero if they are not wanted */
   EnhanceDenoiseTuning tuning[3];
   EnhanceDenoiseReport *report; /* or NULL */
   float elapsed;
@@ -197,28 +190,6 @@ enhance_mirror (int index, int count)
 {
   index = enhance_max (index, -1 - index);
   return enhance_max (enhance_min (index, 2 * count - 1 - index), 0);
-}
-
-ENHANCE_INLINE int32_t
-enhance_float_bits (float value)
-{
-  union {
-    float value;
-    int32_t bits;
-  } both = { value };
-
-  return both.bits;
-}
-
-ENHANCE_INLINE float
-enhance_bits_float (int32_t bits)
-{
-  union {
-    int32_t bits;
-    float value;
-  } both = { bits };
-
-  return both.value;
 }
 
 ENHANCE_INLINE EnhanceBrief

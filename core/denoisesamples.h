@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/denoise.h"
+#include "core/fractions.h"
 
 /* Denoised Y, Co and Cg wait for each other as 16-bit words with this many steps per level. */
 #define ENHANCE_STAGE_STEPS 64
@@ -11,6 +12,8 @@
 /* How the finest level writes a component. */
 typedef struct {
   EnhancePlane plane;
+  uint8_t *fractions; /* NULL if they are not wanted */
+  int fractions_stride;
   float scale, low, high;
 } EnhanceOutlet;
 
@@ -35,16 +38,28 @@ enhance_dither (int x, int y)
   return (across & 1) << 3 | (y & 1) << 2 | (across & 2) | (y & 2) >> 1;
 }
 
-/* Channel @c of RGB, from staged words. */
+/* Channel @c of RGB in steps, from staged words. */
 ENHANCE_INLINE int
-enhance_to_rgb (int c, int y, int co, int cg, int dither, int low, int high)
+enhance_to_rgb (int c, int y, int co, int cg, int low, int high)
 {
   int steps = c == 0 ? y + co - cg
       : c == 1       ? y + cg - 128 * ENHANCE_STAGE_STEPS
                      : y - co - cg + 256 * ENHANCE_STAGE_STEPS;
 
-  return enhance_clamp (
-      (steps + (2 * dither + 1) * (ENHANCE_STAGE_STEPS / 32)) / ENHANCE_STAGE_STEPS, low, high);
+  return enhance_clamp (steps, low * ENHANCE_STAGE_STEPS, high * ENHANCE_STAGE_STEPS);
+}
+
+ENHANCE_INLINE int
+enhance_steps_sample (int steps, int dither)
+{
+  return (int) ((uint32_t) (steps + (2 * dither + 1) * (ENHANCE_STAGE_STEPS / 32)) /
+      ENHANCE_STAGE_STEPS);
+}
+
+ENHANCE_INLINE int
+enhance_steps_fraction (int steps, int sample)
+{
+  return enhance_fraction (sample, steps * (ENHANCE_FINE / ENHANCE_STAGE_STEPS));
 }
 
 /* The residual is free by the time that the finest level runs. */
@@ -62,8 +77,9 @@ ENHANCE_INLINE EnhanceOutlet
 enhance_outlet (const EnhanceDenoiseFrame *frame, int c)
 {
   const EnhanceNoise *noise = frame->field.components[c].noise;
-  EnhanceOutlet staged = { enhance_stage (frame, c), ENHANCE_STAGE_STEPS, 0, 65535 };
-  EnhanceOutlet direct = { frame->out.planes[c], 1, noise->low, noise->high };
+  EnhanceOutlet staged = { enhance_stage (frame, c), NULL, 0, ENHANCE_STAGE_STEPS, 0, 65535 };
+  EnhanceOutlet direct = { frame->out.planes[c], frame->fractions.planes[c].data,
+    frame->fractions.planes[c].stride, 1, noise->low, noise->high };
 
   return frame->in.rgb ? staged : direct;
 }
@@ -76,4 +92,23 @@ enhance_outlet_sample (const EnhanceOutlet *outlet, float value, int dither)
 
   return enhance_nearest (
       enhance_clampf (value * outlet->scale + offset, outlet->low, outlet->high));
+}
+
+ENHANCE_INLINE EnhancePlane
+enhance_outlet_fractions (const EnhanceOutlet *outlet)
+{
+  EnhancePlane fractions = outlet->plane;
+
+  fractions.data = outlet->fractions;
+  fractions.stride = outlet->fractions_stride;
+  return fractions;
+}
+
+/* What @sample, made from @value, has lost. */
+ENHANCE_INLINE int
+enhance_outlet_fraction (const EnhanceOutlet *outlet, float value, int sample)
+{
+  float lost = enhance_clampf (value, outlet->low, outlet->high) - (float) sample;
+
+  return enhance_fraction (0, enhance_nearest (lost * ENHANCE_FINE));
 }

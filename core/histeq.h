@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Histogram equalisation. A frame takes five steps:
+/* Tone curves by tile. A frame takes these steps:
  *
- *   1. survey a few thousand samples                           (histeqsurvey.h)
- *   2. find the scene's range and noise, and any cut, in them  (histeqscene.h)
- *   3. count each tile's samples into bins                     (the back ends)
- *   4. turn each histogram into a curve, and that into tables  (histeqcurve.h)
- *   5. map every sample through the curves of its nearest tiles (histeqmap.h)
+ *   1. survey a few thousand samples                            (histeqsurvey.h)
+ *   2. choose the scene's base curve and colour from them       (histeqscene.h)
+ *   3. count each tile's samples into bins                      (histeqbins.h)
+ *   4. bend the base curve by each histogram, and make tables   (histeqcurve.h)
+ *   5. map every sample through the curves of its nearest tiles (histeqmap.h, histeqcolour.h)
+ *   6. turn HDR into SDR, if the output is that                 (histeqsdr.h)
  *
  * Global equalisation is the case of one tile. */
 #pragma once
 
+#include "core/fractions.h"
+#include "core/histeqtuning.h"
 #include "core/job.h"
+#include "core/ycbcr.h"
 
 #define ENHANCE_HISTEQ_BINS 256
 #define ENHANCE_HISTEQ_MAX_TILES 64 /* along each side */
@@ -26,7 +30,7 @@ typedef enum {
 typedef struct {
   EnhanceHisteqMode mode;
   int tiles_x, tiles_y;
-  float clip_limit, strength, max_gain, smoothing, saturation;
+  float clip_limit, strength, max_gain, smoothing, saturation, white_balance;
   bool stretch, freeze;
   EnhanceRect roi; /* empty: the whole frame */
 } EnhanceHisteqSettings;
@@ -39,23 +43,52 @@ typedef struct {
   float gain;
 } EnhanceHisteqReport;
 
-/* Bin k is centred on the sample value origin + k * width. Curves have a knot there. */
+/* Bin k is centred on the sample value origin + k * width. Curves have a knot there. With @tails,
+ * that holds only for the middle bins; see histeqbins.h. */
 typedef struct {
   int origin, width;
+  bool tails;
 } EnhanceHisteqBins;
 
-/* What the survey has learnt, in sample values. It lives in the back end's memory. */
+/* The sample values that fill most of the output range, where the occupied range is spread. */
 typedef struct {
-  float low, high, noise; /* of the latest frame */
+  float low, high;
+  float bend; /* extra slope at the low end; 0 for a straight line */
+} EnhanceHisteqSpread;
 
-  /* The base curve, on which equalisation builds. These follow the scene smoothly. */
-  float black, white; /* mapped to the ends of the output range */
-  float lift;         /* extra slope at black; 0 for a straight line */
-  float min_span;     /* the fewest sample values that may fill the output range; 0: no cap */
+/* What is done to chroma before it follows the luma's gain. Arrays are for Cb and then Cr. */
+typedef struct {
+  float balance[2][3]; /* added: so much of the luma, of Cb and of Cr */
+  float tint[2];       /* taken away in the dark, from colours that have it */
+  float toe;           /* the luma under which colour gains less than the luma does */
+} EnhanceHisteqCast;
 
+/* What the survey has learnt. It lives in the back end's memory. */
+typedef struct {
+  float low, high, noise; /* of the latest frame, in sample values */
+  float block_step;       /* of the latest frame, in levels */
+  float gain;             /* the base curve's mean slope from @low to @high */
+  float steepest;         /* the cap on any slope; 0: none */
+  bool equalises;         /* tiles equalise their histograms; otherwise they add local contrast */
+  bool fills_word;        /* deep grey is a picture of 16 bits */
+  EnhanceHisteqSpread spread;
   EnhanceHisteqBins bins, previous_bins;
-  float snap; /* the share of the way to this frame's mapping that is taken at once */
-  int cell_sums[ENHANCE_HISTEQ_CELLS];
+  EnhanceHisteqCast cast;
+  float settled_low, settled_high; /* @low and @high, smoothed */
+  int first_knot, last_knot;       /* the curve beyond these is for the outliers of raw counts */
+  int warmest; /* raw counts above this are only of thin things, such as telemetry */
+
+  float snap;            /* the share of the way to this frame's mapping that is taken at once */
+  float slew;            /* the most that it may move after that, as a share of the output range */
+  float exposure_follow; /* the share of the way that an exposure's base curve goes */
+} EnhanceHisteqState;
+
+typedef struct {
+  EnhanceHisteqState state;
+  float inputs[ENHANCE_HISTEQ_BINS]; /* each knot's place from black (0) to white (1) */
+  float base[ENHANCE_HISTEQ_BINS];   /* the curve on which the tiles build */
+  float boost[ENHANCE_HISTEQ_BINS];  /* the share of local contrast that they may add */
+  float cells[ENHANCE_HISTEQ_CELLS], settled_cells[ENHANCE_HISTEQ_CELLS]; /* mean sample values */
 } EnhanceHisteqScene;
 
 /* Curve values of 15 bits, by side (left, right) and then height (upper, lower). */
@@ -70,23 +103,28 @@ typedef struct {
   float *curves;        /* 0 to 1 */
   void *tables;         /* of quads; see histeqmap.h */
   bool global;
-  int max_tiles_x, max_tiles_y;
-
-  EnhancePicture in, out;
-  EnhanceHisteqReport *report;
-  EnhanceRect area; /* what is measured, and what the tiles cover */
   int tiles_x, tiles_y;
   int64_t per_column, per_row; /* 2^31 over the number of tiles, rounded up */
   float across, down;          /* 256ths of a tile per pixel */
-  float clip_limit, max_gain, strength, saturation;
+
+  EnhancePicture in, fractions;
+  EnhancePicture out; /* of step 5: the job's, unless @to_sdr */
+  EnhancePicture sdr; /* of step 6 */
+  EnhanceYcbcr in_ycbcr, out_ycbcr, sdr_ycbcr;
+  bool has_fractions, to_sdr;
+  EnhanceHisteqReport *report;
+  EnhanceRect area; /* what is measured; empty before the first frame */
+  float clip_limit, max_gain, strength, saturation, white_balance;
   bool stretch;
+  bool automatic; /* no clip limit was chosen, so a picture is exposed and not equalised */
 
   bool needs_survey;
-  bool plain;   /* the scene does not depend on the picture */
-  bool fresh;   /* earlier frames do not count */
-  bool frozen;  /* this frame does not count */
-  float follow; /* the share of the way to this frame's mapping that smoothing allows */
-  float slew;   /* and the share of the output range */
+  bool plain;           /* the scene does not depend on the picture */
+  bool fresh;           /* earlier frames do not count */
+  bool frozen;          /* this frame does not count */
+  float follow;         /* the share of the way to this frame's mapping that smoothing allows */
+  float patient_follow; /* the same for the exposure, while most of the picture is still */
+  float slew;           /* and the share of the output range, while most of the picture is still */
 } EnhanceHisteq;
 
 void enhance_histeq_open (EnhanceHisteq *histeq, const EnhanceSetup *setup);
@@ -107,16 +145,33 @@ enhance_histeq_edge (int size, int index, int64_t per_tile)
   return (int) (product * per_tile >> 31);
 }
 
-/* Tiles differ in size by a pixel at most. */
+/* The part of a tile that is measured, which may be empty. Tiles cover the frame, and differ in
+ * size by a pixel at most. */
 ENHANCE_INLINE EnhanceRect
 enhance_histeq_tile (const EnhanceHisteq *histeq, int column, int row)
 {
+  const EnhancePlane *luma = &histeq->in.planes[0];
   EnhanceRect area = histeq->area;
-  int left = enhance_histeq_edge (area.width, column, histeq->per_column);
-  int top = enhance_histeq_edge (area.height, row, histeq->per_row);
-  EnhanceRect tile = { area.x + left, area.y + top,
-    enhance_histeq_edge (area.width, column + 1, histeq->per_column) - left,
-    enhance_histeq_edge (area.height, row + 1, histeq->per_row) - top };
+  int xs[2], ys[2];
+
+  for (int i = 0; i < 2; i++) {
+    xs[i] = enhance_clamp (enhance_histeq_edge (luma->width, column + i, histeq->per_column),
+        area.x, area.x + area.width);
+    ys[i] = enhance_clamp (
+        enhance_histeq_edge (luma->height, row + i, histeq->per_row), area.y, area.y + area.height);
+  }
+  EnhanceRect tile = { xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0] };
 
   return tile;
+}
+
+/* Moves @value towards @wanted. @unit is the change that would move the output by its range. */
+ENHANCE_INLINE float
+enhance_histeq_approach (const EnhanceHisteq *histeq, const EnhanceHisteqState *state, float value,
+    float wanted, float unit)
+{
+  float most = state->slew * unit, snapped = enhance_lerp (value, wanted, state->snap);
+  float moved = snapped + enhance_clampf ((wanted - snapped) * histeq->follow, -most, most);
+
+  return state->snap == 1.0f ? wanted : moved;
 }

@@ -1,341 +1,298 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Step 2: one team reads the survey, and moves the scene towards what it finds. */
+/* Step 2: one team reads the survey, and chooses the base curve, the bins and the colour. */
 #pragma once
 
-#include "core/histeqsurvey.h"
-
-/* Noise, or one step of the input, may grow to this many 8-bit levels. */
-#define ENHANCE_HISTEQ_VISIBLE_NOISE 8.0f
-/* Where a dark picture's mean is lifted towards, as a share of the range. */
-#define ENHANCE_HISTEQ_MID_TONE 0.45f
-#define ENHANCE_HISTEQ_MAX_LIFT 6.0f
-/* The median change of the cells from frame to frame, in output levels, that is noise or a cut. */
-#define ENHANCE_HISTEQ_STILL 3.0f
-#define ENHANCE_HISTEQ_CUT 14.0f
+#include "core/histeqcast.h"
+#include "core/histeqcells.h"
+#include "core/histeqexposure.h"
+#include "core/histeqspread.h"
 
 /* Shared by the team. */
 typedef struct {
-  EnhanceSurvey survey;   /* the caller's input */
-  uint32_t coarse[256];   /* running counts by the top 8 bits */
-  uint32_t fine[2 * 256]; /* and by the rest, within two of those bins in turn */
-  int cells[ENHANCE_HISTEQ_CELLS];
-  uint32_t ranks[ENHANCE_HISTEQ_CELLS];
+  EnhanceCellWork cells;
+  EnhanceLevelWork levels;
+  EnhanceRangeWork range;
+  float tones[ENHANCE_HISTEQ_BINS], lifted[ENHANCE_HISTEQ_BINS];
 } EnhanceSceneWork;
-
-ENHANCE_INLINE void
-enhance_scene_count (EnhanceSceneWork *work, int depth)
-{
-  ENHANCE_TEAM_FOR (i, 256)
-    work->coarse[i] = 0;
-  enhance_team_sync ();
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
-    enhance_team_add (&work->coarse[work->survey.samples[i] >> (depth - 8)], 1);
-  enhance_team_accumulate (work->coarse, 256);
-}
-
-ENHANCE_INLINE int
-enhance_scene_find (const uint32_t *running_counts, uint32_t rank)
-{
-  uint32_t before = 0;
-
-  ENHANCE_TEAM_FOR (i, 256)
-    before += running_counts[i] <= rank;
-  return (int) enhance_team_count (before);
-}
-
-typedef struct {
-  int low, high;
-} EnhanceSampleRange;
-
-/* The range of the samples, without the @darkest and the @brightest so many. */
-ENHANCE_INLINE EnhanceSampleRange
-enhance_scene_trim (EnhanceSceneWork *work, int depth, int darkest, int brightest)
-{
-  uint32_t first = (uint32_t) darkest, last = (uint32_t) (ENHANCE_SURVEY_SAMPLES - 1 - brightest);
-  EnhanceSampleRange top = { enhance_scene_find (work->coarse, first),
-    enhance_scene_find (work->coarse, last) };
-  int shift = depth - 8;
-
-  if (shift == 0)
-    return top;
-  ENHANCE_TEAM_FOR (i, 2 * 256)
-    work->fine[i] = 0;
-  enhance_team_sync ();
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
-    int sample = work->survey.samples[i], rest = sample & ((1 << shift) - 1);
-
-    if (sample >> shift == top.low)
-      enhance_team_add (&work->fine[rest], 1);
-    if (sample >> shift == top.high)
-      enhance_team_add (&work->fine[256 + rest], 1);
-  }
-  enhance_team_accumulate (work->fine, 2 * 256);
-  first -= top.low ? work->coarse[top.low - 1] : 0;
-  last += work->fine[255] - (top.high ? work->coarse[top.high - 1] : 0);
-
-  EnhanceSampleRange range = { (top.low << shift) + enhance_scene_find (work->fine, first),
-    (top.high << shift) + enhance_scene_find (work->fine + 256, last) };
-  return range;
-}
-
-/* The middle 98% of the samples, and those that trail off from them. The rest are outliers. */
-ENHANCE_INLINE EnhanceSampleRange
-enhance_scene_range (EnhanceSceneWork *work, int depth)
-{
-  const int tail = ENHANCE_SURVEY_SAMPLES / 100;
-  EnhanceSampleRange middle = enhance_scene_trim (work, depth, tail, tail);
-  int reach = (middle.high - middle.low) / 5, low = middle.low - reach, high = middle.high + reach;
-  uint32_t outliers = 0; /* those below in the low half, those above in the high half */
-
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
-    outliers += (work->survey.samples[i] < low) + ((work->survey.samples[i] > high) << 16);
-  outliers = enhance_team_sum (outliers);
-
-  /* The very last samples come and go with the noise. */
-  return enhance_scene_trim (work, depth, enhance_min ((int) (outliers & 0xffff) + 2, tail),
-      enhance_min ((int) (outliers >> 16) + 2, tail));
-}
-
-/* The distance between values that the source can produce: 16 for 12 bits at the top of a word,
- * 257 for 8 bits repeated in both bytes. */
-ENHANCE_INLINE int
-enhance_scene_step (
-    const EnhanceSceneWork *work, const EnhancePicture *picture, EnhanceSampleRange range)
-{
-  int depth = picture->planes[0].depth, step = 1;
-  uint32_t bits = 0, unlike_bytes = 0;
-
-  if (depth == 8)
-    return 1;
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES) {
-    int sample = work->survey.samples[i];
-    uint32_t inlier = sample >= range.low && sample <= range.high ? (uint32_t) sample : 0;
-
-    bits |= inlier;
-    unlike_bytes |= (inlier ^ inlier >> 8) & 255;
-  }
-  if (depth == 16 && picture->full_range && !enhance_team_count (unlike_bytes))
-    return 257;
-  while (step < 1 << (depth - 8) && !enhance_team_count (bits & (uint32_t) step))
-    step *= 2;
-  return step;
-}
 
 /* Whether the source has more values than there are bins. */
 ENHANCE_INLINE bool
-enhance_scene_is_deep (const EnhancePlane *luma, int step)
+enhance_scene_is_deep (const EnhancePicture *in, int step)
 {
-  return enhance_plane_max (luma) >= ENHANCE_HISTEQ_BINS * step;
+  return enhance_plane_max (&in->planes[0]) >= ENHANCE_HISTEQ_BINS * step;
 }
 
-ENHANCE_INLINE void
-enhance_scene_set_cell (EnhanceSceneWork *work, int cell, int value)
+/* Whether the input may be a sensor's raw counts, to which 8-bit levels mean nothing. */
+ENHANCE_INLINE bool
+enhance_scene_may_be_raw (const EnhanceHisteq *histeq)
 {
-  /* The cell's number breaks ties. */
-  work->cells[cell] = value << 6 | cell;
-  work->ranks[cell] = 0;
+  return histeq->stretch && histeq->in.colours == 1 && enhance_histeq_is_deep (histeq) &&
+      histeq->in.transfer == ENHANCE_TRANSFER_SDR;
 }
 
-/* Of the cells' values, the one that has @larger others above it. */
+/* Deep grey is raw unless it has only 8 bits, or uses all 16 and reaches from dark to light. Only a
+ * cut changes that last verdict, since a fire in a thermal frame looks the same. */
+ENHANCE_INLINE bool
+enhance_scene_decide_raw (const EnhanceHisteq *histeq, EnhanceHisteqState *state, int step)
+{
+  if (state->snap == 1.0f || !(state->bins.tails || state->fills_word))
+    state->fills_word = step == 1 && state->high > 20000.0f && state->high > 3.0f * state->low;
+  return enhance_scene_may_be_raw (histeq) && enhance_scene_is_deep (&histeq->in, step) &&
+      state->low < state->high && !state->fills_word;
+}
+
+/* The cap on the slope, or 0 for none. */
 ENHANCE_INLINE float
-enhance_scene_select_cell (EnhanceSceneWork *work, int larger)
+enhance_scene_steepest (
+    const EnhanceHisteq *histeq, const EnhanceHisteqState *state, int step, bool raw)
 {
-  const int parts = ENHANCE_ON_GPU ? 8 : 1, each = ENHANCE_HISTEQ_CELLS / parts;
-  uint32_t found = 0;
+  const EnhancePicture *in = &histeq->in;
+  float nominal = (float) (enhance_picture_white (in) - enhance_picture_black (in));
+  bool exposes = histeq->automatic && !raw;
+  float visible =
+      (exposes ? ENHANCE_HISTEQ_VISIBLE_DARK_NOISE : ENHANCE_HISTEQ_VISIBLE_NOISE) / 255 * nominal;
 
-  ENHANCE_TEAM_FOR (i, parts * ENHANCE_HISTEQ_CELLS) {
-    int cell = i % ENHANCE_HISTEQ_CELLS, first = i / ENHANCE_HISTEQ_CELLS * each;
-    uint32_t count = 0;
+  /* A constant picture is left as it is. */
+  if (state->low == state->high && (histeq->stretch || histeq->max_gain != 0))
+    return 1.0f;
+  if (histeq->max_gain >= 0)
+    return histeq->max_gain > 0 ? enhance_maxf (histeq->max_gain, 1.0f) : 0.0f;
+  if (raw || !histeq->stretch)
+    return enhance_maxf (visible / enhance_maxf (state->noise, (float) step), 1.0f);
 
-    for (int other = 0; other < each; other++)
-      count += work->cells[first + other] > work->cells[cell];
-    enhance_team_add (&work->ranks[cell], count);
-  }
-  enhance_team_sync ();
-  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS)
-    found += (int) work->ranks[cell] == larger ? (uint32_t) work->cells[cell] >> 6 : 0;
-  return (float) enhance_team_sum (found);
+  float most = ENHANCE_HISTEQ_VISIBLE_BLOCKS /
+      enhance_maxf (state->block_step, ENHANCE_HISTEQ_VISIBLE_BLOCKS / ENHANCE_HISTEQ_MOST_GAIN);
+  /* Rounding is noise too. */
+  float noise = enhance_maxf (state->noise, histeq->has_fractions ? 0.01f : 0.7f * (float) step);
+
+  return enhance_clampf (visible / noise, 1.0f, enhance_maxf (most, 1.0f));
 }
 
-/* The noise's standard deviation, from the lower quartile of the cells, where there is little
- * texture. Cells without any noise are bars, overlays or clipped areas. */
-ENHANCE_INLINE float
-enhance_scene_noise (EnhanceSceneWork *work)
-{
-  uint32_t noisy = 0;
-
-  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
-    int mean = work->survey.roughness[cell];
-
-    enhance_scene_set_cell (work, cell, mean);
-    noisy += mean > 0;
-  }
-  /* On Gaussian noise, that quartile comes to 1.4 deviations. */
-  return enhance_scene_select_cell (work, (int) enhance_team_count (noisy) * 3 / 4) / (64 * 1.4f);
-}
-
-typedef struct {
-  float black, white, lift, min_span;
-} EnhanceBaseCurve;
-
-/* Widens the base curve to @span. A picture is centred in it. Bare noise keeps its place in the
- * range, so that a capped lens stays dark. */
-ENHANCE_INLINE void
-enhance_scene_widen (
-    EnhanceBaseCurve *base, float span, float noise, float nominal_black, float nominal_white)
-{
-  float occupied = base->white - base->black, nominal = nominal_white - nominal_black;
-
-  if (occupied >= span)
-    return;
-  float own_place = (base->black - nominal_black) / enhance_maxf (nominal - occupied, 1.0f);
-  float signal = enhance_clampf ((occupied / noise - 8.0f) / 4.0f, 0.0f, 1.0f);
-  float black = base->black - (span - occupied) * enhance_lerp (own_place, 0.5f, signal);
-
-  base->black = enhance_clampf (black, nominal_black, nominal_white - span);
-  base->white = base->black + span;
-}
-
-/* Lifts a dark picture part of the way to the mid-tone, which keeps its mood. With @both_ways, a
- * bright one is lowered likewise. */
-ENHANCE_INLINE float
-enhance_scene_lift (const EnhanceSceneWork *work, const EnhanceBaseCurve *base, bool both_ways)
-{
-  float span = base->white - base->black, scale = 65536.0f / span;
-  uint32_t sum = 0;
-
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_SAMPLES)
-    sum += (uint32_t) (int) enhance_clampf (
-        ((float) work->survey.samples[i] - base->black) * scale, 1.0f, 65535.0f);
-  float mean = (float) enhance_team_sum (sum) / (65536.0f * ENHANCE_SURVEY_SAMPLES);
-  bool lower = both_ways && mean > 0.5f;
-  float from_end = lower ? 1.0f - mean : mean;
-  float whole_way =
-      (ENHANCE_HISTEQ_MID_TONE - from_end) / (from_end * (1.0f - ENHANCE_HISTEQ_MID_TONE));
-  float most = base->min_span > 0 ? span / base->min_span - 1.0f : ENHANCE_HISTEQ_MAX_LIFT;
-  float lift = enhance_maxf (
-      enhance_minf (0.7f * whole_way, enhance_minf (most, ENHANCE_HISTEQ_MAX_LIFT)), 0.0f);
-
-  return lower ? -lift / (1.0f + lift) : lift;
-}
-
-/* The base curve that this frame alone would get. */
-ENHANCE_INLINE EnhanceBaseCurve
-enhance_scene_base_curve (const EnhanceHisteq *histeq, const EnhanceSceneWork *work,
-    EnhanceSampleRange range, float noise, int step)
-{
-  float black = (float) enhance_picture_black (&histeq->in);
-  float white = (float) enhance_picture_white (&histeq->in);
-  float grain = enhance_maxf (noise, (float) step);
-  EnhanceBaseCurve base = { black, white, 0.0f, 0.0f };
-  bool deep = enhance_scene_is_deep (&histeq->in.planes[0], step);
-  /* Without any limit the curve is flat outside the occupied range, so bins are wasted there. */
-  bool zoom = deep && histeq->clip_limit == 0 && histeq->max_gain == 0;
-
-  if (histeq->max_gain > 0)
-    base.min_span = (white - black) / enhance_maxf (histeq->max_gain, 1.0f);
-  else if (histeq->max_gain < 0)
-    base.min_span = enhance_minf (grain * (255.0f / ENHANCE_HISTEQ_VISIBLE_NOISE), white - black);
-
-  if (range.low == range.high) {
-    /* A flat picture is left as it is. */
-    if (histeq->stretch || histeq->max_gain != 0)
-      base.min_span = white - black;
-  } else if (histeq->stretch || zoom) {
-    base.black = enhance_clampf ((float) range.low, black, white);
-    base.white = enhance_clampf ((float) range.high, black, white);
-    enhance_scene_widen (&base, enhance_maxf (base.min_span, (float) step), grain, black, white);
-    /* Deep grey is a sensor's raw count, whose brightness nobody chose. */
-    if (histeq->stretch)
-      base.lift = enhance_scene_lift (work, &base, deep && histeq->in.colours == 1);
-  }
-  return base;
-}
-
-/* A lamp or a hand changes a part of the picture, and must not move the rest. When most of it
- * changes, nothing is left to keep steady: the mapping follows a pan faster, and a cut at once. */
-ENHANCE_INLINE float
-enhance_scene_snap (const EnhanceHisteq *histeq, EnhanceSceneWork *work, EnhanceHisteqScene *scene)
-{
-  int bar = enhance_picture_black (&histeq->in) * ENHANCE_SURVEY_PER_CELL + 32;
-  uint32_t voters = 0;
-
-  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
-    int sum = work->survey.sums[cell], before = scene->cell_sums[cell];
-
-    enhance_scene_set_cell (work, cell, enhance_max (sum - before, before - sum));
-    scene->cell_sums[cell] = sum;
-    /* Black bars have no say. */
-    voters += sum > bar || before > bar;
-  }
-  float median =
-      enhance_scene_select_cell (work, enhance_max ((int) enhance_team_count (voters) / 2, 8));
-  float levels = median * (255.0f / ENHANCE_SURVEY_PER_CELL) /
-      enhance_maxf (scene->white - scene->black, 1.0f);
-  float share = enhance_clampf (
-      (levels - ENHANCE_HISTEQ_STILL) / (ENHANCE_HISTEQ_CUT - ENHANCE_HISTEQ_STILL), 0.0f, 1.0f);
-
-  return histeq->fresh ? 1.0f : share * share;
-}
-
-/* Moves @value towards @wanted. @unit is the change that would move the output by its range. */
-ENHANCE_INLINE float
-enhance_histeq_approach (
-    const EnhanceHisteq *histeq, float snap, float value, float wanted, float unit)
-{
-  if (snap == 1.0f)
-    return wanted;
-  value = enhance_lerp (value, wanted, snap);
-  return value +
-      enhance_clampf ((wanted - value) * histeq->follow, -histeq->slew * unit, histeq->slew * unit);
-}
-
-/* Bins are whole steps wide, so no bin is favoured, and reach just past the base curve. */
 ENHANCE_INLINE EnhanceHisteqBins
-enhance_scene_bins (const EnhanceHisteqScene *scene, const EnhancePlane *luma, int step)
+enhance_scene_bins (
+    const EnhanceHisteq *histeq, const EnhanceHisteqState *state, int step, bool raw)
 {
-  EnhanceHisteqBins bins = { 0, step };
+  const EnhancePicture *in = &histeq->in;
+  EnhanceHisteqBins by_step = { 0, step, false };
+  EnhanceHisteqBins by_level = { 0, (int) ceilf (enhance_picture_level (in)), false };
 
-  if (enhance_scene_is_deep (luma, step)) {
-    float steps = (scene->white - scene->black) / (float) step;
-
-    bins.width = step * ((int) (steps / (ENHANCE_HISTEQ_BINS - 4)) + 1);
-    bins.origin = ((int) scene->black / bins.width - 1) * bins.width;
-  }
-  return bins;
+  if (!enhance_scene_is_deep (in, step))
+    return by_step;
+  if (histeq->stretch && !raw)
+    return by_level;
+  return enhance_bins_over (state->spread.low, state->spread.high, step, raw);
 }
 
 ENHANCE_INLINE void
-enhance_histeq_update_scene (
-    const EnhanceHisteq *histeq, EnhanceSceneWork *work, EnhanceHisteqScene *scene)
+enhance_scene_follow_spread (
+    const EnhanceHisteq *histeq, EnhanceHisteqState *state, EnhanceHisteqSpread wanted)
 {
-  enhance_scene_count (work, histeq->in.planes[0].depth);
-  EnhanceSampleRange range = enhance_scene_range (work, histeq->in.planes[0].depth);
-  int step = enhance_scene_step (work, &histeq->in, range);
-  float noise = enhance_scene_noise (work);
-  EnhanceBaseCurve base = enhance_scene_base_curve (histeq, work, range, noise, step);
-  float snap = histeq->frozen ? 0.0f : enhance_scene_snap (histeq, work, scene);
-
-  enhance_team_sync ();
-  if (!enhance_team_leads ())
-    return;
-  scene->low = (float) range.low;
-  scene->high = (float) range.high;
-  scene->noise = noise;
-  scene->previous_bins = scene->bins;
-  if (histeq->frozen)
-    return;
-
+  EnhanceHisteqSpread *spread = &state->spread;
   /* The curves are smoothed again, so these may move faster. */
-  float span = 2.0f * (scene->white - scene->black);
+  float span = 2.0f * (spread->high - spread->low);
 
-  scene->snap = snap;
-  scene->black = enhance_histeq_approach (histeq, snap, scene->black, base.black, span);
-  scene->white = enhance_histeq_approach (histeq, snap, scene->white, base.white, span);
-  scene->white = enhance_maxf (scene->white, scene->black + 1.0f);
-  scene->lift =
-      enhance_histeq_approach (histeq, snap, scene->lift, base.lift, 8.0f * (1.0f + scene->lift));
-  scene->min_span = enhance_histeq_approach (histeq, snap, scene->min_span, base.min_span, span);
-  scene->bins = enhance_scene_bins (scene, &histeq->in.planes[0], step);
+  spread->low = enhance_histeq_approach (histeq, state, spread->low, wanted.low, span);
+  spread->high = enhance_maxf (
+      enhance_histeq_approach (histeq, state, spread->high, wanted.high, span), spread->low + 1.0f);
+  spread->bend = enhance_histeq_approach (
+      histeq, state, spread->bend, wanted.bend, 8.0f * (1.0f + spread->bend));
+}
+
+/* Outliers begin a little past the picture, since the survey misses its very ends. */
+ENHANCE_INLINE void
+enhance_scene_find_outliers (const EnhanceHisteq *histeq, EnhanceHisteqState *state)
+{
+  EnhanceHisteqBins bins = state->bins;
+  float span = state->spread.high - state->spread.low;
+
+  state->settled_low =
+      enhance_histeq_approach (histeq, state, state->settled_low, state->low, span);
+  state->settled_high =
+      enhance_histeq_approach (histeq, state, state->settled_high, state->high, span);
+
+  float margin = ENHANCE_HISTEQ_OUTLIER_MARGIN * (state->settled_high - state->settled_low);
+  float middle = state->spread.low + 0.5f * span, origin = (float) bins.origin;
+  float low = enhance_clampf (state->settled_low, state->spread.low, middle) - margin;
+  float high = enhance_clampf (state->settled_high, middle, state->spread.high) + margin;
+
+  state->first_knot = bins.tails ? (int) ((low - origin) / (float) bins.width) : 0;
+  state->last_knot =
+      bins.tails ? (int) ((high - origin) / (float) bins.width) + 1 : ENHANCE_HISTEQ_BINS - 1;
+}
+
+/* Moves the base curve and the boost by @follow of the way, and returns the curve's slope at the
+ * floor. */
+ENHANCE_INLINE float
+enhance_scene_expose (const EnhanceHisteq *histeq, EnhanceSceneWork *work,
+    const EnhanceExposure *exposure, float steepest, float follow, EnhanceHisteqScene *scene)
+{
+  EnhanceTransfer transfer = histeq->in.transfer;
+
+  ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
+    work->tones[k] = enhance_signal_to_tone (transfer, scene->inputs[k]);
+  ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
+    work->lifted[k] = work->tones[k] + enhance_exposure_lift (exposure, work->tones[k]);
+  enhance_team_sync ();
+  ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS) {
+    int before = enhance_max (k - 1, 0), after = enhance_min (k + 1, ENHANCE_HISTEQ_BINS - 1);
+    float tone = work->tones[k], lifted = work->lifted[k];
+    float slope = (work->lifted[after] - work->lifted[before] + 1e-6f) /
+        (work->tones[after] - work->tones[before] + 1e-6f);
+    float boost = enhance_exposure_boost (exposure, tone, lifted, slope);
+    float allowed = steepest > 0 ? enhance_clampf (steepest / slope - 1.0f, 0.0f, boost) : boost;
+    /* As a difference, so that what is not lifted stays exactly. */
+    float base = scene->inputs[k] +
+        (enhance_tone_to_signal (transfer, lifted) - enhance_tone_to_signal (transfer, tone));
+
+    scene->boost[k] = enhance_lerp (allowed, scene->boost[k], 1.0f - follow);
+    scene->base[k] = enhance_lerp (base, scene->base[k], 1.0f - follow);
+  }
+  return enhance_lerp (1.0f, exposure->toe, exposure->certainty);
+}
+
+ENHANCE_INLINE void
+enhance_scene_follow_cast (
+    const EnhanceHisteq *histeq, const EnhanceSurvey *survey, float toe, EnhanceHisteqState *state)
+{
+  EnhanceHisteqCast wanted = { { { 0 } } }, *cast = &state->cast;
+
+  if (histeq->stretch)
+    enhance_cast_find_tint (survey, &histeq->in_ycbcr, toe, wanted.tint);
+  if (histeq->white_balance > 0)
+    enhance_cast_find_balance (
+        survey, &histeq->in_ycbcr, state->high, histeq->white_balance, wanted.balance);
+  cast->toe = enhance_histeq_approach (histeq, state, cast->toe,
+      enhance_lerp (ENHANCE_HISTEQ_COLOUR_TOE, ENHANCE_HISTEQ_BLOCKY_COLOUR_TOE,
+          enhance_minf (state->block_step, 1.0f)) /
+          255,
+      1.0f);
+  for (int c = 0; c < 2; c++) {
+    cast->tint[c] = enhance_histeq_approach (histeq, state, cast->tint[c], wanted.tint[c], 1.0f);
+    for (int i = 0; i < 3; i++)
+      cast->balance[c][i] = enhance_histeq_approach (
+          histeq, state, cast->balance[c][i], wanted.balance[c][i], i ? 2.0f : 0.5f);
+  }
+}
+
+/* Measures the occupied range, and returns the probes that it is of. */
+ENHANCE_INLINE EnhanceProbeSet
+enhance_scene_measure_range (const EnhanceHisteq *histeq, const EnhanceSurvey *survey,
+    EnhanceSceneWork *work, EnhanceFloor floor, bool raw, EnhanceHisteqState *state)
+{
+  const EnhancePicture *in = &histeq->in;
+  const int depth = in->planes[0].depth, floor_top = (int) (floor.top * enhance_picture_level (in));
+  EnhanceProbeSet of_anything = { survey, ENHANCE_PROBE_BORDER, 0, 1, 0 };
+  EnhanceProbeSet of_counts = { survey, ENHANCE_PROBE_EDGE, 0, 0, 0 };
+  EnhanceProbeSet of_picture = { survey, ENHANCE_PROBE_SMOOTH, floor_top, 1, 0 };
+  EnhanceProbeSet set = enhance_probes_choose (raw ? of_counts
+          : histeq->stretch                        ? of_picture
+                                                   : of_anything);
+  EnhanceSampleRange range = enhance_range_find (&set, &work->range, depth);
+
+  if (raw)
+    state->warmest = (enhance_find_bin (work->range.coarse, (uint32_t) set.count - 1) + 1)
+        << (depth - 8);
+
+  state->low = (float) range.low;
+  state->high = (float) range.high;
+  return set;
+}
+
+/* Moves the spread towards this frame's, and lays the bins out for it. */
+ENHANCE_INLINE void
+enhance_scene_spread (const EnhanceHisteq *histeq, const EnhanceProbeSet *set, int step, bool raw,
+    EnhanceHisteqState *state)
+{
+  const EnhancePicture *in = &histeq->in;
+  /* Without any limit the curve is flat outside the occupied range, so bins are wasted there. */
+  bool zoom = enhance_scene_is_deep (in, step) && histeq->clip_limit == 0 && histeq->max_gain == 0;
+  EnhanceHisteqSpread wanted = { (float) enhance_picture_black (in),
+    (float) enhance_picture_white (in), 0.0f };
+
+  if (state->low < state->high && (raw || (histeq->stretch ? !histeq->automatic : zoom)))
+    wanted = enhance_spread_find (
+        histeq, set, state, enhance_maxf (state->noise, (float) step), step, raw);
+  if (raw == state->bins.tails)
+    enhance_scene_follow_spread (histeq, state, wanted);
+  else
+    state->spread = wanted;
+  state->bins = enhance_scene_bins (histeq, state, step, raw);
+  enhance_scene_find_outliers (histeq, state);
+}
+
+/* The base curve's mean slope over the occupied range. */
+ENHANCE_INLINE float
+enhance_scene_gain (const EnhancePicture *in, const EnhanceHisteqState *state, const float *base)
+{
+  float rise = enhance_bins_look_up (state->bins, base, state->high) -
+      enhance_bins_look_up (state->bins, base, state->low);
+  float run = enhance_picture_share (in, state->high) - enhance_picture_share (in, state->low);
+
+  return run > 0 ? rise / run : 1.0f;
+}
+
+ENHANCE_INLINE void
+enhance_scene_choose (const EnhanceHisteq *histeq, const EnhanceSurvey *survey,
+    EnhanceSceneWork *work, EnhanceProbeSet set, EnhanceFloor floor, EnhanceHisteqScene *scene,
+    EnhanceHisteqState *state)
+{
+  const EnhancePicture *in = &histeq->in;
+  EnhanceSampleRange range = { (int) state->low, (int) state->high };
+  int step = enhance_range_step (survey, in, range);
+  bool was_exposed = !state->equalises;
+  float toe = 0.0f;
+
+  enhance_cells_pace (histeq, survey, &work->cells, scene, state);
+
+  bool raw = enhance_scene_decide_raw (histeq, state, step);
+
+  state->equalises = raw || !histeq->automatic;
+  if (state->equalises && !raw && enhance_scene_may_be_raw (histeq))
+    set = enhance_scene_measure_range (histeq, survey, work, floor, false, state);
+  state->steepest = enhance_scene_steepest (histeq, state, step, raw);
+  enhance_scene_spread (histeq, &set, step, raw, state);
+
+  ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
+    scene->inputs[k] = enhance_clampf (
+        enhance_picture_share (in, enhance_bins_value (state->bins, k)), 0.0f, 1.0f);
+  if (state->equalises) {
+    ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
+      scene->base[k] = enhance_spread_at (histeq, state, k);
+  } else {
+    EnhanceExposure exposure = enhance_exposure_find (survey, in, &work->levels, floor,
+        state->noise / enhance_picture_level (in), state->steepest);
+    bool has_past = was_exposed && enhance_bins_equal (state->bins, state->previous_bins);
+
+    toe = enhance_scene_expose (
+        histeq, work, &exposure, state->steepest, has_past ? state->exposure_follow : 1.0f, scene);
+  }
+  enhance_team_sync ();
+  state->gain = enhance_scene_gain (in, state, scene->base);
+  if (in->colours == 3)
+    enhance_scene_follow_cast (histeq, survey, state->equalises ? state->gain : toe, state);
+}
+
+/* @scene is the frame before's, or a copy of it. */
+ENHANCE_INLINE void
+enhance_histeq_update_scene (const EnhanceHisteq *histeq, const EnhanceSurvey *survey,
+    EnhanceSceneWork *work, EnhanceHisteqScene *scene)
+{
+  const EnhancePicture *in = &histeq->in;
+  EnhanceHisteqState state = scene->state;
+
+  state.noise = enhance_cells_noise (survey, &work->cells);
+  state.block_step = enhance_survey_block_step (survey, in);
+  enhance_levels_count (survey, in, &work->levels);
+
+  EnhanceFloor floor =
+      enhance_floor_find (in, &work->levels, state.noise / enhance_picture_level (in));
+  EnhanceProbeSet set = enhance_scene_measure_range (
+      histeq, survey, work, floor, enhance_scene_may_be_raw (histeq), &state);
+
+  state.previous_bins = state.bins;
+  if (!histeq->frozen)
+    enhance_scene_choose (histeq, survey, work, set, floor, scene, &state);
+  if (enhance_team_leads ())
+    scene->state = state;
 }

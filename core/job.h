@@ -27,8 +27,9 @@ typedef struct {
    * @out is NULL if only the report is wanted. An operation on groups of frames gets one job
    * without @out for each frame of the group, then one without @in for each result. */
   const EnhancePicture *in, *out;
-  const void *settings; /* the filter's; valid during the call only */
-  void *report;         /* where to write measurements, or NULL; kernels can write to it */
+  const EnhancePicture *in_fractions, *out_fractions; /* or NULL; see fractions.h */
+  const void *settings;                               /* the filter's; valid during the call only */
+  void *report; /* where to write measurements, or NULL; kernels can write to it */
 
   float elapsed; /* seconds since the previous frame */
   bool restart;  /* the first frame, or the first after a flush or a spell of passthrough */

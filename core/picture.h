@@ -22,6 +22,12 @@ typedef struct {
   bool swapped; /* the word is big-endian */
 } EnhancePlane;
 
+typedef enum {
+  ENHANCE_TRANSFER_SDR,
+  ENHANCE_TRANSFER_PQ,
+  ENHANCE_TRANSFER_HLG,
+} EnhanceTransfer;
+
 typedef struct {
   /* Y, Cb, Cr or R, G, B, then alpha. A component that the format lacks has width 0. The padding
    * byte of RGBx and its kin counts as alpha. */
@@ -33,6 +39,8 @@ typedef struct {
   bool full_range;
   bool interlaced; /* even and odd rows of every plane are two fields */
   float kr, kb;    /* luma weights of red and blue; BT.709 for RGB */
+  EnhanceTransfer transfer;
+  bool bt2020; /* the primaries */
 } EnhancePicture;
 
 ENHANCE_INLINE int
@@ -132,4 +140,32 @@ enhance_picture_level (const EnhancePicture *picture)
 
   return picture->full_range ? (float) enhance_plane_max (luma) / 255.0f
                              : (float) (1 << (luma->depth - 8));
+}
+
+/* Where @value lies from black (0) to white (1). */
+ENHANCE_INLINE float
+enhance_picture_share (const EnhancePicture *picture, float value)
+{
+  float black = (float) enhance_picture_black (picture);
+
+  return (value - black) / ((float) enhance_picture_white (picture) - black);
+}
+
+/* The chroma row that luma row @y belongs to. */
+ENHANCE_INLINE int
+enhance_chroma_row (const EnhancePicture *picture, int y)
+{
+  int row = picture->interlaced && picture->sub_y ? y / 4 * 2 + y % 2 : y >> picture->sub_y;
+
+  return enhance_min (row, picture->planes[1].height - 1);
+}
+
+/* The two luma rows that chroma row @y belongs to. They are the same if there is only one. */
+ENHANCE_INLINE void
+enhance_luma_rows (const EnhancePicture *picture, int y, int rows[2])
+{
+  int apart = picture->sub_y * (picture->interlaced ? 2 : 1);
+
+  rows[0] = apart == 2 ? 2 * y - y % 2 : y << picture->sub_y;
+  rows[1] = rows[0] + apart < picture->planes[0].height ? rows[0] + apart : rows[0];
 }

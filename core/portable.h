@@ -19,6 +19,14 @@
 #define ENHANCE_INLINE static inline __attribute__ ((always_inline, unused))
 #endif
 
+#ifdef __CUDACC__
+#define ENHANCE_UNROLL _Pragma ("unroll")
+#elif defined(__SANITIZE_ADDRESS__)
+#define ENHANCE_UNROLL /* with a check at every access, unrolled loops take minutes to compile */
+#else
+#define ENHANCE_UNROLL _Pragma ("GCC unroll 16")
+#endif
+
 ENHANCE_INLINE int
 enhance_min (int a, int b)
 {
@@ -71,6 +79,13 @@ enhance_lerp (float from, float to, float weight)
   return from + (to - from) * weight;
 }
 
+/* 0 at @from, 1 at @to, and no further. @to may be the smaller. */
+ENHANCE_INLINE float
+enhance_ramp (float value, float from, float to)
+{
+  return enhance_clampf ((value - from) * (1.0f / (to - from)), 0.0f, 1.0f);
+}
+
 /* For a @value that is not negative. */
 ENHANCE_INLINE int
 enhance_round (float value)
@@ -82,4 +97,26 @@ ENHANCE_INLINE int
 enhance_div_up (int value, int divisor)
 {
   return (value + divisor - 1) / divisor;
+}
+
+ENHANCE_INLINE int32_t
+enhance_float_bits (float value)
+{
+  union {
+    float value;
+    int32_t bits;
+  } both = { value };
+
+  return both.bits;
+}
+
+ENHANCE_INLINE float
+enhance_bits_float (int32_t bits)
+{
+  union {
+    int32_t bits;
+    float value;
+  } both = { bits };
+
+  return both.value;
 }

@@ -119,7 +119,7 @@ static void
 export_rgb (const EnhanceDenoiseFrame *frame, int x, int y, int count)
 {
   const uint16_t *staged[3];
-  _Alignas(64) EnhanceRgbPiece rgb;
+  _Alignas(64) EnhanceRgbPiece rgb, fractions;
 
   for (int c = 0; c < 3; c++) {
     EnhancePlane stage = enhance_stage (frame, c);
@@ -133,11 +133,19 @@ export_rgb (const EnhanceDenoiseFrame *frame, int x, int y, int count)
     const EnhanceNoise *noise = frame->field.components[c].noise;
     int low = (int) noise->low, high = (int) noise->high;
 
-    for (int i = 0; i < count; i++)
-      rgb[c][i] = (uint8_t) enhance_to_rgb (
-          c, staged[0][i], staged[1][i], staged[2][i], enhance_dither (x + i, y), low, high);
+    for (int i = 0; i < count; i++) {
+      int steps = enhance_to_rgb (c, staged[0][i], staged[1][i], staged[2][i], low, high);
+      int sample = enhance_steps_sample (steps, enhance_dither (x + i, y));
+
+      rgb[c][i] = (uint8_t) sample;
+      fractions[c][i] = (uint8_t) enhance_steps_fraction (steps, sample);
+    }
   }
   enhance_row_store_rgb (&frame->out, x, y, count, rgb);
+  if (frame->fractions.colours) {
+    memset (fractions[ENHANCE_ALPHA], 0, (size_t) count);
+    enhance_row_store_rgb (&frame->fractions, x, y, count, fractions);
+  }
 }
 
 void

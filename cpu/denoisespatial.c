@@ -182,24 +182,30 @@ write_picture (const Level *job, March *march, int y)
   int x = job->tile.x, width = job->tile.width;
   const float *source = enhance_sheet_row (sheet, y) + x;
   const float *lefts = march->lefts + LEAD, *rights = march->rights + LEAD - 1;
+  float values[ENHANCE_TILE_WIDTH];
   uint16_t samples[ENHANCE_TILE_WIDTH];
 
-  if (job->shrink.lift == 0) {
-    for (int i = 0; i < width; i++)
-      samples[i] = (uint16_t) enhance_outlet_sample (
-          &outlet, source[i] - enhance_join_parts (lefts[i], rights[i]), enhance_dither (x + i, y));
-  } else {
+  for (int i = 0; i < width; i++)
+    values[i] = source[i] - enhance_join_parts (lefts[i], rights[i]);
+  if (job->shrink.lift != 0) {
     const float *above = mirrored_row (sheet, x - 1, y - 1, width + 2, march->spare[0]);
     const float *here = mirrored_row (sheet, x - 1, y, width + 2, march->spare[1]);
     const float *below = mirrored_row (sheet, x - 1, y + 1, width + 2, march->spare[2]);
 
     for (int i = 0; i < width; i++)
-      samples[i] = (uint16_t) enhance_outlet_sample (&outlet,
-          enhance_contain (
-              source[i] - enhance_join_parts (lefts[i], rights[i]), above + i, here + i, below + i),
-          enhance_dither (x + i, y));
+      values[i] = enhance_contain (values[i], above + i, here + i, below + i);
   }
+  for (int i = 0; i < width; i++)
+    samples[i] = (uint16_t) enhance_outlet_sample (&outlet, values[i], enhance_dither (x + i, y));
   enhance_row_store (&outlet.plane, x, y, width, samples);
+  if (!outlet.fractions)
+    return;
+
+  EnhancePlane fractions = enhance_outlet_fractions (&outlet);
+
+  for (int i = 0; i < width; i++)
+    samples[i] = (uint16_t) enhance_outlet_fraction (&outlet, values[i], samples[i]);
+  enhance_row_store (&fractions, x, y, width, samples);
 }
 
 static void

@@ -3,6 +3,7 @@
 #include "cpu/histeq.h"
 
 #include "core/histeqcurve.h"
+#include "core/histeqscene.h"
 
 #include <omp.h>
 #include <string.h>
@@ -15,7 +16,7 @@ histeq_open (void *state, const EnhanceSetup *setup)
 
   enhance_histeq_open (&self->histeq, setup);
 
-  size_t columns = self->histeq.max_tiles_x, rows = self->histeq.max_tiles_y;
+  size_t columns = self->histeq.tiles_x, rows = self->histeq.tiles_y;
 
   self->parts = arena->take (arena, (rows + ENHANCE_MAX_THREADS) * columns * sizeof *self->parts);
   self->lanes =
@@ -26,18 +27,19 @@ histeq_open (void *state, const EnhanceSetup *setup)
       (size_t) enhance_max ((int) (rows * columns), 2 * ENHANCE_HISTEQ_BINS) * ENHANCE_HISTEQ_BINS);
 }
 
-/* Runs on all threads, which share @work. */
+/* Runs on all threads, which share @survey. */
 static void
-survey (const EnhanceHisteq *shared, EnhanceSceneWork *work)
+find_scene (const EnhanceHisteq *shared, EnhanceSurvey *restrict survey)
 {
   const EnhanceHisteq histeq = *shared;
-  int differences[ENHANCE_SURVEY_PER_CELL];
+  EnhanceSurveyWork cell_work;
+  EnhanceSceneWork scene_work;
 
 #pragma omp for
   for (int cell = 0; cell < ENHANCE_HISTEQ_CELLS; cell++)
-    enhance_histeq_survey_cell (&histeq, &work->survey, cell, differences);
+    enhance_histeq_survey_cell (&histeq, survey, cell, &cell_work);
 #pragma omp single
-  enhance_histeq_update_scene (&histeq, work, histeq.scene);
+  enhance_histeq_update_scene (&histeq, survey, &scene_work, histeq.scene);
 }
 
 /* Each row of tiles is cut into @parts, so that every thread has one. */
@@ -59,8 +61,9 @@ static void
 build_table (const EnhanceCpuHisteq *self, int column, int row, int parts)
 {
   EnhanceHisteq histeq = self->histeq;
-  EnhanceCurveWork work = { *histeq.scene };
+  EnhanceCurveWork work;
 
+  memset (work.counts, 0, sizeof work.counts);
   memcpy (work.previous, histeq.curves + enhance_histeq_first_knot (&histeq, column, row),
       sizeof work.previous);
   for (int part = 0; part < parts; part++) {
@@ -69,7 +72,7 @@ build_table (const EnhanceCpuHisteq *self, int column, int row, int parts)
     for (int k = 0; k < ENHANCE_HISTEQ_BINS; k++)
       work.counts[k] += counts[k];
   }
-  enhance_histeq_build_table (&histeq, &work, column, row);
+  enhance_histeq_build_table (&histeq, histeq.scene, &work, column, row);
 }
 
 static void
@@ -80,7 +83,7 @@ histeq_process (void *state, const EnhanceJob *job, int threads)
 
   enhance_histeq_prepare (&self->histeq, job);
 
-  EnhanceSceneWork work;
+  EnhanceSurvey survey;
   bool deep = enhance_histeq_is_deep (histeq);
   int parts = enhance_div_up (threads, histeq->tiles_y), height = job->in->planes[0].height;
   int band = enhance_div_up (height, threads * ENHANCE_HISTEQ_ROW_GROUP) * ENHANCE_HISTEQ_ROW_GROUP;
@@ -89,12 +92,12 @@ histeq_process (void *state, const EnhanceJob *job, int threads)
   {
     /* The survey sets the bins of deep samples. For others it can wait until they are cached. */
     if (histeq->needs_survey && deep)
-      survey (histeq, &work);
+      find_scene (histeq, &survey);
 #pragma omp for
     for (int i = 0; i < histeq->tiles_y * parts; i++)
       count_part (self, i, parts);
     if (histeq->needs_survey && !deep)
-      survey (histeq, &work);
+      find_scene (histeq, &survey);
 #pragma omp for
     for (int row = 0; row < histeq->tiles_y; row++)
       for (int column = 0; column < histeq->tiles_x; column++)

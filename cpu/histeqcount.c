@@ -42,7 +42,7 @@ count_pairs (const uint8_t *bins, int count, EnhanceHistogram *restrict lanes, u
 static const uint8_t *
 load_bins (const EnhanceHisteq *histeq, int x, int y, int count, uint8_t *restrict spare)
 {
-  _Alignas(64) uint16_t samples[ENHANCE_PIECE];
+  _Alignas(64) uint16_t samples[ENHANCE_PIECE], places[ENHANCE_PIECE];
   _Alignas(64) EnhanceRgbPiece rgb;
 
   if (histeq->in.rgb) {
@@ -52,11 +52,12 @@ load_bins (const EnhanceHisteq *histeq, int x, int y, int count, uint8_t *restri
   if (!enhance_histeq_is_deep (histeq))
     return enhance_histeq_load_bytes (&histeq->in.planes[0], x, y, count, spare);
 
-  EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->bins);
+  EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->state.bins);
 
   enhance_row_load (&histeq->in.planes[0], x, y, count, samples);
+  enhance_histeq_place (&map, samples, NULL, count, places);
   for (int i = 0; i < count; i++)
-    spare[i] = (uint8_t) enhance_deep_bin (&map, samples[i]);
+    spare[i] = (uint8_t) enhance_place_bin (places[i]);
   return spare;
 }
 

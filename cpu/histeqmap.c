@@ -149,9 +149,9 @@ cell_span (const EnhanceCpuHisteq *self, int column, int x, int count, int *firs
   return *first < *end;
 }
 
-static void
-map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count, const uint8_t *restrict from,
-    uint8_t *restrict to)
+void
+enhance_histeq_map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count,
+    const uint8_t *restrict from, uint8_t *restrict to)
 {
   const EnhanceHisteq *histeq = &self->histeq;
   const uint16_t *weights = self->weights + x;
@@ -177,41 +177,47 @@ map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count, const uint8_t 
   }
 }
 
+void
+enhance_histeq_map_fine (const EnhanceCpuHisteq *self, int x, int y, int count,
+    const uint16_t *restrict from, uint8_t *restrict to)
+{
+  _Alignas(64) uint8_t levels[2][ENHANCE_PIECE] = { { 0 } }, results[2][ENHANCE_PIECE];
+
+  for (int i = 0; i < count; i++) {
+    levels[0][i] = (uint8_t) (from[i] >> ENHANCE_FRACTION_BITS);
+    levels[1][i] = (uint8_t) ((uint16_t) (from[i] + ENHANCE_FINE - 1) >> ENHANCE_FRACTION_BITS);
+  }
+  for (int side = 0; side < 2; side++)
+    enhance_histeq_map_bytes (self, x, y, count, levels[side], results[side]);
+  for (int i = 0; i < count; i++)
+    to[i] = (uint8_t) enhance_histeq_mix_levels (results[0][i], results[1][i], from[i]);
+}
+
 static void
 map_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
-  const EnhancePlane *out = &self->histeq.out.planes[0];
-  uint8_t spare[ENHANCE_PIECE], results[ENHANCE_PIECE], *to = enhance_plane_at (out, x, y);
-  const uint8_t *from = enhance_histeq_load_bytes (&self->histeq.in.planes[0], x, y, count, spare);
+  const EnhanceHisteq *histeq = &self->histeq;
+  const EnhancePlane *out = &histeq->out.planes[0];
+  _Alignas(64) uint8_t spare[2][ENHANCE_PIECE], results[ENHANCE_PIECE];
+  _Alignas(64) uint16_t samples[ENHANCE_PIECE];
+  const uint8_t *from = enhance_histeq_load_bytes (&histeq->in.planes[0], x, y, count, spare[0]);
+  uint8_t *to = out->step == 1 ? enhance_plane_at (out, x, y) : results;
 
-  map_bytes (self, x, y, count, from, out->step == 1 ? to : results);
+  if (histeq->has_fractions) {
+    const uint8_t *fractions =
+        enhance_histeq_load_bytes (&histeq->fractions.planes[0], x, y, count, spare[1]);
+
+    for (int i = 0; i < count; i++)
+      samples[i] = (uint16_t) enhance_histeq_between (enhance_fine (from[i], fractions[i]));
+    enhance_histeq_map_fine (self, x, y, count, samples, to);
+  } else {
+    enhance_histeq_map_bytes (self, x, y, count, from, to);
+  }
   if (out->step != 1) {
-    _Alignas(64) uint16_t samples[ENHANCE_PIECE];
-
     for (int i = 0; i < count; i++)
       samples[i] = results[i];
     enhance_row_merge (out, x, y, count, samples);
   }
-}
-
-static void
-map_rgb (const EnhanceCpuHisteq *self, int x, int y, int count)
-{
-  const EnhanceColourMap map = enhance_histeq_colour_map (&self->histeq);
-  _Alignas(64) EnhanceRgbPiece rgb;
-  _Alignas(64) uint8_t before[ENHANCE_PIECE] = { 0 }, after[ENHANCE_PIECE];
-
-  enhance_histeq_load_rgb (&self->histeq.in, x, y, count, rgb, before);
-  map_bytes (self, x, y, count, before, after);
-  for (int i = 0; i < count; i++) {
-    int red = rgb[0][i], green = rgb[1][i], blue = rgb[2][i];
-
-    enhance_map_rgb (&map, before[i], after[i], &red, &green, &blue);
-    rgb[0][i] = (uint8_t) red;
-    rgb[1][i] = (uint8_t) green;
-    rgb[2][i] = (uint8_t) blue;
-  }
-  enhance_row_store_rgb (&self->histeq.out, x, y, count, rgb);
 }
 
 /* Both sides of a cell at one height: for each knot, the left curve and then the right. One load
@@ -229,15 +235,16 @@ static void
 map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhanceHisteq *histeq = &self->histeq;
-  const EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->bins);
+  const EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->state.bins);
   const uint16_t *weights = self->weights + x;
-  _Alignas(64) uint16_t samples[ENHANCE_PIECE], places[ENHANCE_PIECE];
+  _Alignas(64) uint16_t samples[ENHANCE_PIECE], fractions[ENHANCE_PIECE], places[ENHANCE_PIECE];
   _Alignas(64) int16_t sides[2 * (ENHANCE_HISTEQ_BINS + 1)] = { 0 }, near[ENHANCE_PIECE][4];
   int first, end;
 
   enhance_row_load (&histeq->in.planes[0], x, y, count, samples);
-  for (int i = 0; i < count; i++)
-    places[i] = (uint16_t) enhance_deep_place (&map, samples[i]);
+  if (histeq->has_fractions)
+    enhance_row_load (&histeq->fractions.planes[0], x, y, count, fractions);
+  enhance_histeq_place (&map, samples, histeq->has_fractions ? fractions : NULL, count, places);
   for (int column = 0; column < histeq->tiles_x; column++) {
     if (!cell_span (self, column, x, count, &first, &end))
       continue;
@@ -252,64 +259,6 @@ map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
   for (int i = 0; i < count; i++)
     samples[i] = (uint16_t) enhance_deep_result (&map, samples[i], places[i]);
   enhance_row_store (&histeq->out.planes[0], x, y, count, samples);
-}
-
-/* As one word, so that vectors need no shuffling. */
-ENHANCE_INLINE int
-sum_of_two (const uint16_t *samples)
-{
-  uint32_t both;
-
-  memcpy (&both, samples, sizeof both);
-  return (int) ((both & 0xffff) + (both >> 16));
-}
-
-/* For each of @count chroma samples from (@x, @y), the sum of four luma samples there. */
-static void
-sum_luma (const EnhancePicture *picture, int x, int y, int count, int *restrict sums)
-{
-  const EnhancePlane *luma = &picture->planes[0];
-  int sub_x = picture->sub_x, rows[2];
-  int width = enhance_min (count << sub_x, luma->width - (x << sub_x));
-  /* One more for an odd width, rounded up to a cache line. */
-  _Alignas(64) uint16_t samples[2][2 * ENHANCE_PIECE + 32];
-
-  enhance_luma_rows (picture, y, rows);
-  const uint16_t *upper = samples[0], *lower = samples[rows[1] != rows[0]];
-
-  for (int i = 0; i <= (rows[1] != rows[0]); i++) {
-    enhance_row_load (luma, x << sub_x, rows[i], width, samples[i]);
-    samples[i][width] = samples[i][width - 1];
-  }
-  if (sub_x)
-    for (ptrdiff_t i = 0; i < count; i++)
-      sums[i] = sum_of_two (upper + 2 * i) + sum_of_two (lower + 2 * i);
-  else
-    for (int i = 0; i < count; i++)
-      sums[i] = 2 * (upper[i] + lower[i]);
-}
-
-static void
-map_chroma (const EnhanceCpuHisteq *self, int x, int y, int count)
-{
-  const EnhancePicture *in = &self->histeq.in, *out = &self->histeq.out;
-  const EnhanceColourMap map = enhance_histeq_colour_map (&self->histeq);
-  _Alignas(64) int before[ENHANCE_PIECE], after[ENHANCE_PIECE];
-  _Alignas(64) uint16_t chroma[2][ENHANCE_PIECE];
-
-  sum_luma (in, x, y, count, before);
-  sum_luma (out, x, y, count, after);
-  for (int c = 0; c < 2; c++)
-    enhance_row_load (&in->planes[1 + c], x, y, count, chroma[c]);
-  for (int i = 0; i < count; i++) {
-    int cb = chroma[0][i], cr = chroma[1][i];
-
-    enhance_map_chroma (&map, before[i], after[i], &cb, &cr);
-    chroma[0][i] = (uint16_t) cb;
-    chroma[1][i] = (uint16_t) cr;
-  }
-  for (int c = 0; c < 2; c++)
-    enhance_row_merge (&out->planes[1 + c], x, y, count, chroma[c]);
 }
 
 typedef void (*MapPiece) (const EnhanceCpuHisteq *self, int x, int y, int count);
@@ -329,17 +278,21 @@ enhance_histeq_map_rows (const EnhanceCpuHisteq *self, int top, int bottom)
   MapPiece map_first = map_luma;
 
   if (in->rgb)
-    map_first = map_rgb;
+    map_first = enhance_histeq_map_rgb;
   else if (enhance_histeq_is_deep (&self->histeq))
     map_first = map_deep_luma;
 
   for (int y = top; y < bottom; y += ENHANCE_HISTEQ_ROW_GROUP) {
     int end = enhance_min (y + ENHANCE_HISTEQ_ROW_GROUP, bottom);
+    int chroma_top = y >> in->sub_y, chroma_end = enhance_div_up (end, 1 << in->sub_y);
 
     map_pieces (self, map_first, in->planes[0].width, y, end);
     if (in->colours == 3 && !in->rgb)
-      map_pieces (self, map_chroma, in->planes[1].width, y >> in->sub_y,
-          enhance_div_up (end, 1 << in->sub_y));
+      map_pieces (self, enhance_histeq_map_chroma, in->planes[1].width, chroma_top, chroma_end);
+    if (self->histeq.to_sdr) {
+      map_pieces (self, enhance_histeq_sdr_luma, in->planes[0].width, y, end);
+      map_pieces (self, enhance_histeq_sdr_chroma, in->planes[1].width, chroma_top, chroma_end);
+    }
     if (in->planes[ENHANCE_ALPHA].width && !in->rgb)
       for (int row = y; row < end; row++)
         enhance_row_copy (&in->planes[ENHANCE_ALPHA], &out->planes[ENHANCE_ALPHA], row);

@@ -9,6 +9,7 @@ cpu_operations = files(
   'crfgather.c',
   'crftiles.c',
   'histeq.c',
+  'histeqcolour.c',
   'histeqcount.c',
   'histeqmap.c',
   'inpaint.c',

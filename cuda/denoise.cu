@@ -416,9 +416,7 @@ ENHANCE_DENOISE_KERNEL (blend, ENHANCE_DENOISE_THREADS, 7)
 ENHANCE_INLINE void
 export_rgb (const EnhanceDenoiseFrame *frame, int x, int y)
 {
-  const EnhancePlane *out = frame->out.planes;
-  int staged[3][4], samples[4];
-  alignas (16) uint32_t pixels[4] = { 0 };
+  int staged[3][4], samples[3][4], fractions[3][4];
 
 #pragma unroll
   for (int c = 0; c < 3; c++) {
@@ -426,25 +424,22 @@ export_rgb (const EnhanceDenoiseFrame *frame, int x, int y)
 
     enhance_run_unpack<4, 2, 2> (&stage, x, y, staged[c]);
   }
-  for (int c = 0; c < out[0].step; c++) {
-    if (c == ENHANCE_ALPHA) {
-      enhance_run_load (&frame->in.planes[c], x, y, samples);
-    } else {
-      const EnhanceNoise *noise = frame->field.components[c].noise;
+#pragma unroll
+  for (int c = 0; c < 3; c++) {
+    const EnhanceNoise *noise = frame->field.components[c].noise;
 
 #pragma unroll
-      for (int i = 0; i < 4; i++)
-        samples[i] = enhance_to_rgb (c, staged[0][i], staged[1][i], staged[2][i],
-            enhance_dither (x + i, y), (int) noise->low, (int) noise->high);
+    for (int i = 0; i < 4; i++) {
+      int steps = enhance_to_rgb (
+          c, staged[0][i], staged[1][i], staged[2][i], (int) noise->low, (int) noise->high);
+
+      samples[c][i] = enhance_steps_sample (steps, enhance_dither (x + i, y));
+      fractions[c][i] = enhance_steps_fraction (steps, samples[c][i]);
     }
-    if (out[0].step == 3)
-      enhance_run_store (&out[c], x, y, samples);
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-      pixels[i] |= (uint32_t) samples[i] << (uintptr_t) out[c].data % 4 * 8;
   }
-  if (out[0].step == 4)
-    enhance_words_store (enhance_plane_at (out, x, y) - (uintptr_t) out->data % 4, pixels);
+  enhance_run_store_rgb (&frame->in, &frame->out, x, y, samples);
+  if (frame->fractions.colours)
+    enhance_run_store_rgb (&frame->in, &frame->fractions, x, y, fractions);
 }
 
 ENHANCE_DENOISE_KERNEL (export_frame, ENHANCE_DENOISE_THREADS)

@@ -261,10 +261,22 @@ contain (const EnhanceSheet *sheet, int x, int y, Row *values)
 }
 
 ENHANCE_INLINE void
+store_samples (const EnhancePlane *plane, int x, int y, const int (&samples)[4])
+{
+  /* Interleaved bytes, such as NV12's chroma, are common enough to be spared the general case. */
+  if (plane->step == 2 && plane->depth == 8 && x + 4 <= plane->width) {
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+      enhance_plane_at (plane, x, y)[2 * i] = (uint8_t) samples[i];
+  } else {
+    enhance_run_store (plane, x, y, samples);
+  }
+}
+
+ENHANCE_INLINE void
 write_picture (
     const Job *job, const EnhanceOutlet *outlet, bool sharpened, int y, Row source, Row removed)
 {
-  const EnhancePlane *plane = &outlet->plane;
   int samples[4];
 
 #pragma unroll
@@ -275,15 +287,16 @@ write_picture (
 #pragma unroll
   for (int i = 0; i < 4; i++)
     samples[i] = enhance_outlet_sample (outlet, source.at[i], enhance_dither (i, y));
+  store_samples (&outlet->plane, job->lane.x, y, samples);
+  if (!outlet->fractions)
+    return;
 
-  /* Interleaved bytes, such as NV12's chroma, are common enough to be spared the general case. */
-  if (plane->step == 2 && plane->depth == 8 && job->lane.x + 4 <= plane->width) {
+  EnhancePlane fractions = enhance_outlet_fractions (outlet);
+
 #pragma unroll
-    for (int i = 0; i < 4; i++)
-      enhance_plane_at (plane, job->lane.x, y)[2 * i] = (uint8_t) samples[i];
-  } else {
-    enhance_run_store (plane, job->lane.x, y, samples);
-  }
+  for (int i = 0; i < 4; i++)
+    samples[i] = enhance_outlet_fraction (outlet, source.at[i], samples[i]);
+  store_samples (&fractions, job->lane.x, y, samples);
 }
 
 template <int LEVEL>

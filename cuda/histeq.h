@@ -5,7 +5,7 @@
 
 #include "core/histeqsurvey.h"
 
-#define ENHANCE_HISTEQ_TEAM 512 /* threads of a block that counts */
+#define ENHANCE_HISTEQ_TEAM 512 /* threads of a block that counts, or that finds the scene */
 
 /* Blocks that share a tile add to so many copies of its histogram, and queue less for each. */
 #define ENHANCE_HISTEQ_COPIES 4
@@ -20,9 +20,5 @@
 typedef struct {
   EnhanceHisteq histeq;
   EnhanceSurvey *survey;
-  /* Every block that needs the new scene works it out from this one, and one of them stores it. */
-  EnhanceHisteqScene *earlier_scene;
-  /* A tile's last block builds its table, and its first @counters blocks count. */
-  int counters;
   uint32_t *totals; /* per tile and copy, what the builder has yet to collect; 0 between frames */
 } EnhanceCudaHisteq;

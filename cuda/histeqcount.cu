@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Surveys a frame, counts its tiles and builds their tables. */
-/* The survey's and the report's teams are smaller, but have no loop longer than themselves. */
+/* Counts a frame's tiles and builds their tables. */
+/* The report's team is smaller, but has no loop longer than itself. */
 #define ENHANCE_TEAM_SIZE 512
 
 #include "core/histeqcurve.h"
+#include "cuda/fetch.cuh"
 #include "cuda/histeq.h"
 #include "cuda/overlap.cuh"
 #include "cuda/runs.cuh"
-
-#include <cuda_pipeline_primitives.h>
 
 #define TEAM ENHANCE_HISTEQ_TEAM
 static_assert (TEAM == ENHANCE_TEAM_SIZE);
@@ -30,51 +29,9 @@ enum Input {
 };
 
 extern "C" __global__ void
-survey (const __grid_constant__ EnhanceCudaHisteq argument)
-{
-  __shared__ int differences[ENHANCE_SURVEY_PER_CELL];
-
-  enhance_admit_next ();
-  enhance_histeq_survey_cell (&argument.histeq, argument.survey, blockIdx.x, differences);
-}
-
-extern "C" __global__ void
 report (const __grid_constant__ EnhanceCudaHisteq argument)
 {
   enhance_histeq_write_report (&argument.histeq);
-}
-
-/* Starts a copy to shared memory, in pieces of PIECE bytes, which finish_fetches() completes. */
-template <int PIECE, typename T>
-ENHANCE_INLINE void
-fetch (T *to, const void *from)
-{
-  static_assert (sizeof (T) % PIECE == 0);
-  ENHANCE_TEAM_FOR (i, (int) sizeof (T) / PIECE)
-    __pipeline_memcpy_async ((char *) to + i * PIECE, (const char *) from + i * PIECE, PIECE);
-  __pipeline_commit ();
-}
-
-ENHANCE_INLINE void
-finish_fetches (void)
-{
-  __pipeline_wait_prior (0);
-  __syncthreads ();
-}
-
-/* Brings @scene up to this frame. */
-ENHANCE_INLINE void
-find_scene (const EnhanceCudaHisteq *argument, EnhanceHisteqScene *scene)
-{
-  __shared__ __align__ (16) EnhanceSceneWork work;
-
-  if (argument->histeq.needs_survey) {
-    enhance_await_previous ();
-    fetch<16> (&work.survey, argument->survey);
-    finish_fetches ();
-    enhance_histeq_update_scene (&argument->histeq, &work, scene);
-  }
-  finish_fetches ();
 }
 
 template <Input INPUT, int N>
@@ -97,7 +54,7 @@ load_bins (const EnhancePicture *in, const EnhanceDeepMap *map, int x, int y, in
   if constexpr (INPUT == DEEP) {
 #pragma unroll
     for (int i = 0; i < N; i++)
-      bins[i] = enhance_deep_bin (map, bins[i]);
+      bins[i] = enhance_place_bin (enhance_deep_place (map, (float) bins[i]));
   }
 }
 
@@ -112,11 +69,12 @@ quotient (int dividend, int divisor)
 template <int N> struct Walk {
   int x, y, left, span, bottom, step_x, step_y;
 
-  __device__ Walk (EnhanceRect tile, int counters)
+  __device__ Walk (EnhanceRect tile)
   {
     left = tile.x & -N;
-    int runs = (tile.x + tile.width - left + N - 1) / N, row = quotient (threadIdx.x, runs);
-    int rows = quotient (tile.height + counters - 1, counters);
+    int runs = enhance_max ((tile.x + tile.width - left + N - 1) / N, 1),
+        row = quotient (threadIdx.x, runs);
+    int rows = tile.width ? quotient (tile.height + gridDim.x - 1, gridDim.x) : 0;
 
     span = runs * N;
     step_y = quotient (TEAM, runs);
@@ -186,9 +144,10 @@ ENHANCE_INLINE void
 count_and_build (const EnhanceCudaHisteq *argument)
 {
   __shared__ EnhanceCurveWork work;
+  __shared__ EnhanceHisteqScene scene;
   const EnhanceHisteq *histeq = &argument->histeq;
   EnhanceRect tile = enhance_histeq_tile (histeq, blockIdx.y, blockIdx.z);
-  Walk<N> walk (tile, argument->counters), ahead = walk;
+  Walk<N> walk (tile), ahead = walk;
   EnhanceDeepMap map;
 
   __builtin_assume (blockDim.x == TEAM);
@@ -196,16 +155,15 @@ count_and_build (const EnhanceCudaHisteq *argument)
 #pragma unroll
   for (int i = 0; i < RUNS_AHEAD; i++)
     ahead.prefetch_and_advance (&histeq->in.planes[0]);
-  fetch<4> (&work.scene, histeq->needs_survey ? argument->earlier_scene : histeq->scene);
-  fetch<4> (
+  enhance_fetch<4> (
       &work.previous, histeq->curves + enhance_histeq_first_knot (histeq, blockIdx.y, blockIdx.z));
   ENHANCE_TEAM_FOR (k, ENHANCE_HISTEQ_BINS)
     work.counts[k] = 0;
   __syncthreads ();
-  /* Only deep input's bins depend on the scene. Otherwise the survey runs beside the counting. */
+  /* Only deep input's bins depend on the scene. Otherwise it is found beside the counting. */
   if constexpr (INPUT == DEEP) {
-    find_scene (argument, &work.scene);
-    map = enhance_histeq_deep_map (histeq, work.scene.bins);
+    enhance_await_previous ();
+    map = enhance_histeq_deep_map (histeq, histeq->scene->state.bins);
   }
 
   for (; walk.y < walk.bottom; walk.advance ()) {
@@ -223,18 +181,17 @@ count_and_build (const EnhanceCudaHisteq *argument)
     for (int i = 0; i < N; i++)
       atomicAdd (&work.counts[bins[i]], 1);
   }
-  finish_fetches ();
+  enhance_finish_fetches ();
+  /* The tile's last block builds its table. */
   if (blockIdx.x + 1 < gridDim.x)
     return hand_in_counts (argument, work.counts);
 
-  if constexpr (INPUT != DEEP)
-    find_scene (argument, &work.scene);
   if (gridDim.x > 1)
     collect_counts (argument, work.counts, tile.width * tile.height);
-  enhance_histeq_build_table (histeq, &work, blockIdx.y, blockIdx.z);
-  if (histeq->needs_survey && blockIdx.y == 0 && blockIdx.z == 0)
-    ENHANCE_TEAM_FOR (i, (int) (sizeof work.scene / sizeof (int)))
-      ((int *) histeq->scene)[i] = ((const int *) &work.scene)[i];
+  enhance_await_previous ();
+  enhance_fetch<4> (&scene, histeq->scene);
+  enhance_finish_fetches ();
+  enhance_histeq_build_table (histeq, &scene, &work, blockIdx.y, blockIdx.z);
 }
 
 TEAM_KERNEL

@@ -4,8 +4,10 @@ cuda_kernels = [
   'denoisemotion',
   'denoisespatial',
   'crf',
+  'histeqcolour',
   'histeqcount',
   'histeqmap',
+  'histeqscene',
   'inpaint',
   'transform',
 ]

@@ -28,9 +28,10 @@ typedef struct {
 /* One job on its way through an element. It owns its buffers and the job's report. */
 typedef struct {
   GstBuffer *in, *out; /* as in the job, either may be NULL; a back end may release @in early */
-  EnhanceJob job;      /* the back end adds the pictures */
-  gboolean unchanged;  /* @out is a copy of @in, and the operation runs only for a report */
-  gpointer ticket;     /* the back end's, from submit() to finish() */
+  GstBuffer *in_fractions, *out_fractions; /* likewise */
+  EnhanceJob job;                          /* the back end adds the pictures */
+  gboolean unchanged; /* @out is a copy of @in, and the operation runs only for a report */
+  gpointer ticket;    /* the back end's, from submit() to finish() */
 
   GstBuffer *bypass; /* the input itself, pushed where there is no @out */
   GstClockTime timestamp, duration;

@@ -29,14 +29,29 @@ cpu_configure (GstEnhanceBackend *backend, const GstEnhancePlan *plan, GError **
   return self->runner != NULL;
 }
 
+typedef struct {
+  GstEnhanceMapping mapping;
+  EnhancePicture picture;
+} Mapped;
+
+/* Returns NULL without a @buffer, and after any error. */
+static const EnhancePicture *
+map_picture (Mapped *mapped, const GstEnhanceFormat *format, GstBuffer *buffer, GstMapFlags flags,
+    GError **error)
+{
+  if (!buffer || *error || !gst_enhance_map (&mapped->mapping, format, buffer, flags, error))
+    return NULL;
+  mapped->picture = gst_enhance_format_picture (format, &mapped->mapping.blocks);
+  return &mapped->picture;
+}
+
 static gboolean
 cpu_submit (GstEnhanceBackend *backend, GstEnhanceFrame *frame, const GstEnhanceOptions *options,
     GError **error)
 {
   CpuBackend *self = (CpuBackend *) backend;
   const GstEnhancePlan *plan = self->plan;
-  GstEnhanceMapping in = { 0 }, out = { 0 };
-  EnhancePicture in_picture, out_picture;
+  Mapped in = { 0 }, out = { 0 }, in_fractions = { 0 }, out_fractions = { 0 };
   EnhanceJob job = frame->job;
 
   /* Padding would otherwise carry old heap contents into files. */
@@ -44,21 +59,22 @@ cpu_submit (GstEnhanceBackend *backend, GstEnhanceFrame *frame, const GstEnhance
       gst_enhance_format_is_default_layout (&plan->out, frame->out))
     gst_buffer_memset (frame->out, 0, 0, plan->out.size);
 
-  if (frame->in && gst_enhance_map (&in, &plan->in, frame->in, GST_MAP_READ, error)) {
-    in_picture = gst_enhance_format_picture (&plan->in, &in.blocks);
-    job.in = &in_picture;
-  }
-  if (frame->out && !*error &&
-      gst_enhance_map (&out, &plan->out, frame->out, GST_MAP_WRITE, error)) {
-    out_picture = gst_enhance_format_picture (&plan->out, &out.blocks);
-    job.out = frame->unchanged ? NULL : &out_picture;
-    if (frame->unchanged)
-      gst_video_frame_copy (&out.frame, &in.frame);
+  job.in = map_picture (&in, &plan->in, frame->in, GST_MAP_READ, error);
+  job.in_fractions =
+      map_picture (&in_fractions, &plan->in, frame->in_fractions, GST_MAP_READ, error);
+  job.out = map_picture (&out, &plan->out, frame->out, GST_MAP_WRITE, error);
+  job.out_fractions =
+      map_picture (&out_fractions, &plan->out, frame->out_fractions, GST_MAP_WRITE, error);
+  if (job.out && frame->unchanged) {
+    gst_video_frame_copy (&out.mapping.frame, &in.mapping.frame);
+    job.out = NULL;
   }
   if (!*error && (!frame->unchanged || job.report))
     enhance_cpu_runner_process (self->runner, &job, options->threads);
-  gst_enhance_unmap (&in);
-  gst_enhance_unmap (&out);
+  gst_enhance_unmap (&in.mapping);
+  gst_enhance_unmap (&in_fractions.mapping);
+  gst_enhance_unmap (&out.mapping);
+  gst_enhance_unmap (&out_fractions.mapping);
   return !*error;
 }
 

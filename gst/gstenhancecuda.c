@@ -12,11 +12,27 @@
 #include <nvtx3/nvToolsExt.h>
 #include <string.h>
 
-/* What one frame in flight needs. Each part is allocated when a frame first needs it. */
+/* One buffer of a frame in flight. Each part is allocated when a frame first needs it. */
 typedef struct {
-  GstEnhanceDeviceMapping in, out;
-  guint8 *device_in, *device_out; /* belong to the queue */
-  EnhancePinned *staging, *report;
+  GstEnhanceDeviceMapping mapped;
+  guint8 *device; /* for a buffer that the kernels cannot use; belongs to the queue */
+  EnhancePinned *staging;
+  GstEnhanceBlocks blocks; /* where the kernels read or write */
+  EnhancePicture picture;  /* the same */
+} Port;
+
+enum {
+  IN,
+  IN_FRACTIONS,
+  OUT,
+  OUT_FRACTIONS,
+  N_PORTS
+};
+
+/* What one frame in flight needs. */
+typedef struct {
+  Port ports[N_PORTS];
+  EnhancePinned *report;
   CUevent handover, done;
 } Slot;
 
@@ -35,7 +51,8 @@ typedef struct {
 static void
 slot_free (Slot *slot)
 {
-  g_clear_pointer (&slot->staging, enhance_pinned_free);
+  for (int i = 0; i < N_PORTS; i++)
+    g_clear_pointer (&slot->ports[i].staging, enhance_pinned_free);
   g_clear_pointer (&slot->report, enhance_pinned_free);
   g_clear_pointer (&slot->handover, enhance_cuda.cuEventDestroy);
   g_clear_pointer (&slot->done, enhance_cuda.cuEventDestroy);
@@ -60,8 +77,8 @@ take_slot (CudaBackend *self, GError **error)
 static void
 return_slot (CudaBackend *self, Slot *slot)
 {
-  gst_enhance_device_unmap (&slot->in);
-  gst_enhance_device_unmap (&slot->out);
+  for (int i = 0; i < N_PORTS; i++)
+    gst_enhance_device_unmap (&slot->ports[i].mapped);
   g_async_queue_push (self->free_slots, slot);
 }
 
@@ -90,71 +107,105 @@ ensure_device_frame (
   return *memory != NULL;
 }
 
-static gboolean
-upload_pageable (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **error)
+/* The counts are of frames, so fractions add nothing. */
+static void
+count_transfer (int *count, int port)
 {
-  const GstEnhanceFormat *format = &self->plan->in;
-
-  if (!slot->staging)
-    slot->staging = enhance_pinned_new (self->device.cuda, gst_enhance_device_size (format), error);
-
-  GstEnhanceStagedUpload upload = { format, &slot->in.mapping.blocks, slot->staging,
-    slot->device_in, self->upload };
-
-  if (!slot->staging || !gst_enhance_upload_staged (&upload, self->helpers, error))
-    return FALSE;
-  g_atomic_int_inc (&self->transfers->staged);
-  /* A camera has few buffers, and wants this one back. */
-  gst_enhance_device_unmap (&slot->in);
-  gst_clear_buffer (&frame->in);
-  return TRUE;
+  if (port == IN || port == OUT)
+    g_atomic_int_inc (count);
 }
 
-/* Brings the input within the kernels' reach, and says where it is. */
-static gboolean
-provide_input (
-    CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GstEnhanceBlocks *blocks, GError **error)
+static void
+upload_pageable (CudaBackend *self, Slot *slot, int index, GstBuffer **buffer, GError **error)
 {
   const GstEnhanceFormat *format = &self->plan->in;
-  const GstEnhanceBlocks *source = &slot->in.mapping.blocks;
+  Port *port = &slot->ports[index];
+
+  if (!port->staging)
+    port->staging = enhance_pinned_new (self->device.cuda, gst_enhance_device_size (format), error);
+
+  GstEnhanceStagedUpload upload = { format, &port->mapped.mapping.blocks, port->staging,
+    port->device, self->upload };
+
+  if (!port->staging || !gst_enhance_upload_staged (&upload, self->helpers, error))
+    return;
+  count_transfer (&self->transfers->staged, index);
+  /* A camera has few buffers, and wants this one back. */
+  gst_enhance_device_unmap (&port->mapped);
+  gst_clear_buffer (buffer);
+}
+
+/* Brings an input within the kernels' reach. Returns NULL without one, and after any error. */
+static const EnhancePicture *
+provide_input (CudaBackend *self, Slot *slot, int index, GstBuffer **buffer, GError **error)
+{
+  const GstEnhanceFormat *format = &self->plan->in;
+  Port *port = &slot->ports[index];
+  GstEnhanceDeviceMapping *mapped = &port->mapped;
+  const GstEnhanceBlocks *source = &mapped->mapping.blocks;
   CUstream compute = enhance_cuda_queue_stream (self->queue);
 
-  if (!gst_enhance_device_map (&self->device, &slot->in, format, frame->in, GST_MAP_READ, error))
-    return FALSE;
-  if (kernels_can_use (&slot->in, format)) {
-    *blocks = *source;
-    return hand_over (slot, slot->in.busy_on, compute, error);
+  if (!*buffer || *error ||
+      !gst_enhance_device_map (&self->device, mapped, format, *buffer, GST_MAP_READ, error))
+    return NULL;
+  if (kernels_can_use (mapped, format)) {
+    port->blocks = *source;
+    hand_over (slot, mapped->busy_on, compute, error);
+  } else if (ensure_device_frame (self, &port->device, format, error)) {
+    port->blocks = gst_enhance_device_blocks (format, port->device);
+    if (mapped->place == GST_ENHANCE_ON_HOST)
+      count_transfer (&self->transfers->uploaded, index);
+    if (mapped->place == GST_ENHANCE_ON_HOST && !gst_enhance_blocks_are_pinned (format, source))
+      upload_pageable (self, slot, index, buffer, error);
+    else if (hand_over (slot, mapped->busy_on, self->upload, error))
+      gst_enhance_copy (format, source, &port->blocks, self->upload, error);
+    hand_over (slot, self->upload, compute, error);
   }
-
-  if (!ensure_device_frame (self, &slot->device_in, format, error))
-    return FALSE;
-  *blocks = gst_enhance_device_blocks (format, slot->device_in);
-  if (slot->in.place == GST_ENHANCE_ON_HOST)
-    g_atomic_int_inc (&self->transfers->uploaded);
-  if (slot->in.place == GST_ENHANCE_ON_HOST && !gst_enhance_blocks_are_pinned (format, source))
-    upload_pageable (self, slot, frame, error);
-  else if (hand_over (slot, slot->in.busy_on, self->upload, error))
-    gst_enhance_copy (format, source, blocks, self->upload, error);
-  return hand_over (slot, self->upload, compute, error);
+  if (*error)
+    return NULL;
+  port->picture = gst_enhance_format_picture (format, &port->blocks);
+  return &port->picture;
 }
 
-/* Says where the kernels write. */
-static gboolean
-provide_output (
-    CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GstEnhanceBlocks *blocks, GError **error)
+/* Says where the kernels write. Returns NULL without a @buffer, and after any error. */
+static const EnhancePicture *
+provide_output (CudaBackend *self, Slot *slot, int index, GstBuffer *buffer, GError **error)
 {
   const GstEnhanceFormat *format = &self->plan->out;
+  Port *port = &slot->ports[index];
 
   /* The last reader of a pooled buffer may still be at work on its stream. */
-  if (!gst_enhance_device_map (
-          &self->device, &slot->out, format, frame->out, GST_MAP_WRITE, error) ||
-      !hand_over (slot, slot->out.busy_on, enhance_cuda_queue_stream (self->queue), error))
-    return FALSE;
-  if (kernels_can_use (&slot->out, format))
-    *blocks = slot->out.mapping.blocks;
-  else if (ensure_device_frame (self, &slot->device_out, format, error))
-    *blocks = gst_enhance_device_blocks (format, slot->device_out);
-  return !*error;
+  if (!buffer || *error ||
+      !gst_enhance_device_map (
+          &self->device, &port->mapped, format, buffer, GST_MAP_WRITE, error) ||
+      !hand_over (slot, port->mapped.busy_on, enhance_cuda_queue_stream (self->queue), error))
+    return NULL;
+  if (kernels_can_use (&port->mapped, format))
+    port->blocks = port->mapped.mapping.blocks;
+  else if (ensure_device_frame (self, &port->device, format, error))
+    port->blocks = gst_enhance_device_blocks (format, port->device);
+  else
+    return NULL;
+  port->picture = gst_enhance_format_picture (format, &port->blocks);
+  return &port->picture;
+}
+
+/* Copies an output to its buffer, unless the kernels wrote it there. @last is the stream on which
+ * the frame's work ends. */
+static void
+collect_output (CudaBackend *self, Slot *slot, int index, CUstream *last, GError **error)
+{
+  const GstEnhanceFormat *format = &self->plan->out;
+  Port *port = &slot->ports[index];
+
+  if (!port->mapped.mapping.buffer || kernels_can_use (&port->mapped, format))
+    return;
+  nvtxRangePushA ("download");
+  hand_over (slot, enhance_cuda_queue_stream (self->queue), self->download, error);
+  gst_enhance_copy (format, &port->blocks, &port->mapped.mapping.blocks, self->download, error);
+  nvtxRangePop ();
+  count_transfer (&self->transfers->downloaded, index);
+  *last = self->download;
 }
 
 static gboolean
@@ -162,25 +213,16 @@ enqueue_frame (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **e
 {
   const GstEnhancePlan *plan = self->plan;
   CUstream last = enhance_cuda_queue_stream (self->queue);
-  GstEnhanceBlocks in_blocks, out_blocks;
-  EnhancePicture in, out;
   EnhanceJob job = frame->job;
 
-  if (frame->in) {
-    nvtxRangePushA ("upload");
-    gboolean provided = provide_input (self, slot, frame, &in_blocks, error);
-    nvtxRangePop ();
-    if (!provided)
-      return FALSE;
-    in = gst_enhance_format_picture (&plan->in, &in_blocks);
-    job.in = &in;
-  }
-  if (frame->out) {
-    if (!provide_output (self, slot, frame, &out_blocks, error))
-      return FALSE;
-    out = gst_enhance_format_picture (&plan->out, &out_blocks);
-    job.out = frame->unchanged ? NULL : &out;
-  }
+  nvtxRangePushA ("upload");
+  job.in = provide_input (self, slot, IN, &frame->in, error);
+  job.in_fractions = provide_input (self, slot, IN_FRACTIONS, &frame->in_fractions, error);
+  nvtxRangePop ();
+  job.out = provide_output (self, slot, OUT, frame->out, error);
+  job.out_fractions = provide_output (self, slot, OUT_FRACTIONS, frame->out_fractions, error);
+  if (*error)
+    return FALSE;
   if (job.report) {
     if (!slot->report)
       slot->report = enhance_pinned_new (self->device.cuda, plan->operation->report_size, error);
@@ -188,20 +230,16 @@ enqueue_frame (CudaBackend *self, Slot *slot, GstEnhanceFrame *frame, GError **e
   }
 
   nvtxRangePushA ("compute");
-  if (frame->unchanged && frame->out)
-    gst_enhance_copy (&plan->in, &in_blocks, &out_blocks, last, error);
+  if (frame->unchanged && job.out) {
+    gst_enhance_copy (&plan->in, &slot->ports[IN].blocks, &slot->ports[OUT].blocks, last, error);
+    job.out = NULL;
+  }
   if (!frame->unchanged || job.report)
     enhance_cuda_queue_process (self->queue, &job, error);
   nvtxRangePop ();
 
-  if (frame->out && !kernels_can_use (&slot->out, &plan->out)) {
-    nvtxRangePushA ("download");
-    hand_over (slot, last, self->download, error);
-    gst_enhance_copy (&plan->out, &out_blocks, &slot->out.mapping.blocks, self->download, error);
-    nvtxRangePop ();
-    g_atomic_int_inc (&self->transfers->downloaded);
-    last = self->download;
-  }
+  collect_output (self, slot, OUT, &last, error);
+  collect_output (self, slot, OUT_FRACTIONS, &last, error);
   return ENHANCE_CUDA_CALL (error, cuEventRecord, slot->done, last);
 }
 
@@ -270,9 +308,9 @@ prepare_first_slot (CudaBackend *self, GError **error)
   if (!slot)
     return;
   if (!plan->in.on_device)
-    ensure_device_frame (self, &slot->device_in, &plan->in, error);
+    ensure_device_frame (self, &slot->ports[IN].device, &plan->in, error);
   if (!plan->out.on_device)
-    ensure_device_frame (self, &slot->device_out, &plan->out, error);
+    ensure_device_frame (self, &slot->ports[OUT].device, &plan->out, error);
   return_slot (self, slot);
 }
 

@@ -44,7 +44,7 @@ typedef struct {
   GstEnhanceOptions frame_options;
   GQueue group; /* empty buffers with the metadata of the frames that the operation holds */
   GstClockTime last_timestamp;
-  gboolean restart, dropped, refused, downstream_reads_layout;
+  gboolean restart, dropped, refused, downstream_reads_layout, downstream_takes_fractions;
   guint64 processed;
 
   gboolean failed; /* the output task's; others touch it only after a drain */

@@ -24,6 +24,8 @@ typedef struct {
   /* Optional: turns what the operation wrote to EnhanceJob.report into a message's structure. */
   GstStructure *(*describe) (gconstpointer report);
   gsize report_size;
+
+  gboolean gives_fractions; /* it fills EnhanceJob.out_fractions, if there are any */
 } GstEnhanceOperation;
 
 /* Declares enhance_NAME_cpu and enhance_NAME_cuda, which cpu/ and cuda/ define. */
@@ -55,9 +57,10 @@ typedef struct {
   const char *long_name, *description;
   const GstEnhanceProperty *properties;
   gsize settings_size;
-  gboolean reports;       /* the elements have post-messages */
-  const char *formats;    /* optional: "{ A420, RGBA }", if not all of GST_ENHANCE_FORMATS */
-  const char *other_caps; /* optional: what the pads take besides raw video */
+  gboolean reports;         /* the elements have post-messages */
+  gboolean takes_fractions; /* its operations use EnhanceJob.in_fractions */
+  const char *formats;      /* optional: "{ A420, RGBA }", if not all of GST_ENHANCE_FORMATS */
+  const char *other_caps;   /* optional: what the pads take besides raw video */
 
   /* Optional: what @caps on the pad of @direction allow on the other pad, best first. By default,
    * the same. Both are caps for system memory. Called on any thread. */

@@ -43,6 +43,27 @@ has_filler_byte (const GstVideoInfo *video)
       GST_VIDEO_INFO_COMP_PSTRIDE (video, 0) == 4;
 }
 
+EnhanceTransfer
+gst_enhance_transfer_of (const GstVideoColorimetry *colorimetry)
+{
+  switch (colorimetry->transfer) {
+    case GST_VIDEO_TRANSFER_SMPTE2084:
+      return ENHANCE_TRANSFER_PQ;
+    case GST_VIDEO_TRANSFER_ARIB_STD_B67:
+      return ENHANCE_TRANSFER_HLG;
+    default:
+      return ENHANCE_TRANSFER_SDR;
+  }
+}
+
+gboolean
+gst_enhance_has_bt2020_primaries (const GstVideoColorimetry *colorimetry)
+{
+  if (colorimetry->primaries == GST_VIDEO_COLOR_PRIMARIES_UNKNOWN)
+    return gst_enhance_transfer_of (colorimetry) != ENHANCE_TRANSFER_SDR;
+  return colorimetry->primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020;
+}
+
 static void
 describe_picture (GstEnhanceFormat *format)
 {
@@ -71,6 +92,8 @@ describe_picture (GstEnhanceFormat *format)
     gst_video_color_matrix_get_Kr_Kb (GST_VIDEO_COLOR_MATRIX_BT709, &kr, &kb);
   picture->kr = (float) kr;
   picture->kb = (float) kb;
+  picture->transfer = gst_enhance_transfer_of (&video->colorimetry);
+  picture->bt2020 = gst_enhance_has_bt2020_primaries (&video->colorimetry);
 }
 
 gboolean

@@ -7,9 +7,12 @@
 
 #include <gst/video/video.h>
 
-#define GST_ENHANCE_FORMATS                                                                     \
-  "{ NV12, I420, YV12, NV21, Y42B, NV16, YUY2, UYVY, Y444, A420, AV12, P010_10LE, P016_LE, "    \
-  "I420_10LE, I422_10LE, Y444_16LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGB, BGR, " \
+#define GST_ENHANCE_YUV_NAMES                                                              \
+  "NV12, I420, YV12, NV21, Y42B, NV16, YUY2, UYVY, Y444, A420, AV12, P010_10LE, P016_LE, " \
+  "I420_10LE, I422_10LE, Y444_16LE"
+#define GST_ENHANCE_YUV_FORMATS "{ " GST_ENHANCE_YUV_NAMES " }"
+#define GST_ENHANCE_FORMATS                                                                 \
+  "{ " GST_ENHANCE_YUV_NAMES ", RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGB, BGR, " \
   "GRAY16_LE, GRAY16_BE, GRAY8 }"
 
 #define GST_ENHANCE_CUDA_MEMORY "memory:CUDAMemory"
@@ -46,6 +49,10 @@ typedef struct {
 
 gboolean gst_enhance_caps_are_video (const GstCaps *caps);
 gboolean gst_enhance_caps_are_on_device (const GstCaps *caps);
+
+EnhanceTransfer gst_enhance_transfer_of (const GstVideoColorimetry *colorimetry);
+/* HDR that names no primaries has these. */
+gboolean gst_enhance_has_bt2020_primaries (const GstVideoColorimetry *colorimetry);
 
 /* @caps are fixed video/x-raw caps with one of GST_ENHANCE_FORMATS. */
 gboolean gst_enhance_format_init_video (

@@ -3,8 +3,8 @@
 /**
  * SECTION:element-cudahisteq
  *
- * cudahisteq, cpuhisteq and autohisteq spread the brightness of dark, flat or thermal video over
- * the whole range, without flicker and with its colour.
+ * cudahisteq, cpuhisteq and autohisteq bring out what is dark in video, and what is flat in
+ * thermal video, without flicker and with its colour.
  *
  * |[
  * gst-launch-1.0 v4l2src ! autohisteq ! videoconvert ! autovideosink
@@ -13,6 +13,7 @@
 #include "gstenhancefilter.h"
 
 #include "core/histeq.h"
+#include "gstenhancehisteqcaps.h"
 #include "gstenhancerect.h"
 
 #define FIELD(name) offsetof (EnhanceHisteqSettings, name)
@@ -37,8 +38,8 @@ static const GstEnhanceProperty properties[] = {
       FIELD (mode), .initial = ENHANCE_HISTEQ_CLAHE, .takes_effect = GST_ENHANCE_RENEGOTIATION,
       .enum_name = "GstEnhanceHisteqMode", .enum_values = modes },
   { "clip-limit", "Clip limit",
-      "How much contrast equalisation may add, in OpenCV's 8-bit units (0: no clipping; -1: a mild "
-      "limit, or none for mode=global with max-gain=0)",
+      "Equalise, adding at most this much contrast, in OpenCV's 8-bit units (0: no limit; -1: only "
+      "lift what is dark, or no limit for mode=global with max-gain=0)",
       GST_ENHANCE_FLOAT, FIELD (clip_limit), .initial = -1, .min = -1, .max = 256 },
   { "tiles-x", "Tiles across", "Columns of tiles in mode=clahe; more bring out smaller details",
       GST_ENHANCE_INT, FIELD (tiles_x), .initial = 8, .min = 1, .max = ENHANCE_HISTEQ_MAX_TILES,
@@ -49,11 +50,11 @@ static const GstEnhanceProperty properties[] = {
   { "strength", "Strength", "Blend from the input (0: passthrough) to the full effect (1)",
       GST_ENHANCE_FLOAT, FIELD (strength), .initial = 1, .max = 1 },
   { "stretch", "Stretch",
-      "First spread the occupied range, ignoring outliers, and lift a dark picture's mid-tones",
+      "Set the exposure first, and let no part of the range lose its detail (false: only equalise)",
       GST_ENHANCE_BOOL, FIELD (stretch), .initial = TRUE },
   { "max-gain", "Maximum gain",
       "Cap on the whole mapping's slope, at least 1 (0: no cap; -1: as much as the measured noise "
-      "and the input's own step allow)",
+      "and codec blocks allow)",
       GST_ENHANCE_FLOAT, FIELD (max_gain), .initial = -1, .min = -1, .max = 65535 },
   { "smoothing", "Smoothing",
       "Seconds over which the mapping follows the scene; a cut is followed at once (0: each frame "
@@ -67,36 +68,11 @@ static const GstEnhanceProperty properties[] = {
   { "saturation", "Saturation",
       "Scales the colour, after it has followed the luma's gain (0: grey)", GST_ENHANCE_FLOAT,
       FIELD (saturation), .initial = 1, .max = 4 },
+  { "white-balance", "White balance",
+      "How much of the light's colour to take away (0: none; 1: all of it)", GST_ENHANCE_FLOAT,
+      FIELD (white_balance), .max = 1 },
   { NULL },
 };
-
-/* A deep format, and the 8-bit one with the same components. */
-static const char *const narrowings[][2] = {
-  { "GRAY16_LE", "GRAY8" },
-  { "GRAY16_BE", "GRAY8" },
-  { "P010_10LE", "NV12" },
-  { "P016_LE", "NV12" },
-  { "I420_10LE", "I420" },
-  { "I422_10LE", "Y42B" },
-  { "Y444_16LE", "Y444" },
-};
-
-static GstCaps *
-transform_caps (gconstpointer settings, GstPadDirection direction, GstCaps *caps)
-{
-  GstCaps *result = gst_caps_copy (caps);
-  int here = direction == GST_PAD_SINK ? 0 : 1;
-
-  for (gsize i = 0; i < G_N_ELEMENTS (narrowings); i++) {
-    g_autoptr (GstCaps) format =
-        gst_caps_new_simple ("video/x-raw", "format", G_TYPE_STRING, narrowings[i][here], NULL);
-    GstCaps *other = gst_caps_make_writable (gst_caps_intersect (caps, format));
-
-    gst_caps_set_simple (other, "format", G_TYPE_STRING, narrowings[i][1 - here], NULL);
-    result = gst_caps_merge (result, other);
-  }
-  return result;
-}
 
 static gboolean
 is_neutral (gconstpointer settings)
@@ -144,10 +120,11 @@ const GstEnhanceFilter gst_enhance_histeq = {
   .name = "histeq",
   .type_name = "Histeq",
   .long_name = "Histogram equaliser",
-  .description = "Spreads the brightness of dark, flat or thermal video over the whole range",
+  .description = "Lights up dark, backlit, hazy and thermal video",
   .properties = properties,
   .settings_size = sizeof (EnhanceHisteqSettings),
   .reports = TRUE,
-  .transform_caps = transform_caps,
+  .takes_fractions = TRUE,
+  .transform_caps = gst_enhance_histeq_transform_caps,
   .plan = make_plan,
 };

@@ -2,6 +2,8 @@
 
 #include "gstenhanceelement.h"
 
+#include "gstenhancefractions.h"
+
 #include <string.h>
 
 #define SIZES                                                                                   \
@@ -279,6 +281,8 @@ propose_allocation (GstBaseTransform *trans, GstQuery *decided, GstQuery *query)
     return FALSE;
   if (format.is_video)
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  if (GST_ENHANCE_ELEMENT_GET_CLASS (self)->filter->takes_fractions)
+    gst_query_add_allocation_meta (query, gst_enhance_fractions_api_type (), NULL);
   if (self->backend->get_pool) {
     g_autoptr (GstBufferPool) pool =
         need_pool ? self->backend->get_pool (self->backend, caps, NULL) : NULL;
@@ -323,6 +327,9 @@ decide_allocation (GstBaseTransform *trans, GstQuery *query)
   /* Our pools grow as far as downstream needs. */
   if (pool != offered)
     size = min = max = 0;
+  /* Fractions take a second buffer for each frame, which a bounded pool may not have. */
+  self->downstream_takes_fractions =
+      max == 0 && gst_query_find_allocation_meta (query, gst_enhance_fractions_api_type (), NULL);
   size = MAX (size, self->plan.out.size);
   size = MAX (size,
       configure_pool (

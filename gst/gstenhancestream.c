@@ -2,6 +2,8 @@
 
 #include "gstenhanceelement.h"
 
+#include "gstenhancefractions.h"
+
 #include <string.h>
 
 /* For frames without timestamps, duration or frame rate. */
@@ -14,6 +16,8 @@ frame_free (GstEnhanceFrame *frame)
 {
   gst_clear_buffer (&frame->in);
   gst_clear_buffer (&frame->out);
+  gst_clear_buffer (&frame->in_fractions);
+  gst_clear_buffer (&frame->out_fractions);
   gst_clear_buffer (&frame->bypass);
   g_free (frame->job.report);
   g_free (frame);
@@ -57,6 +61,9 @@ deliver (gpointer data, gpointer user_data)
     return GST_FLOW_ERROR;
 
   gst_clear_buffer (&frame->in);
+  gst_clear_buffer (&frame->in_fractions);
+  if (frame->out_fractions)
+    gst_enhance_fractions_attach (frame->out, g_steal_pointer (&frame->out_fractions));
   if (frame->job.report)
     post_report (self, frame);
 
@@ -114,6 +121,8 @@ frame_new (GstEnhanceElement *self, GstBuffer *in, EnhanceJob job)
 
   frame->in = in;
   frame->job = job;
+  if (in && GST_ENHANCE_ELEMENT_GET_CLASS (self)->filter->takes_fractions)
+    frame->in_fractions = gst_enhance_fractions_get (in);
   if (in && operation->describe && self->frame_options.post_messages) {
     frame->job.report = g_malloc0 (operation->report_size);
     frame->timestamp = GST_BUFFER_PTS (in);
@@ -159,6 +168,9 @@ gst_enhance_stream_run (GstEnhanceElement *self, GstBuffer *in, GstBuffer *like,
   if (like) {
     GstFlowReturn flow = new_output (self, like, &frame->out);
 
+    if (flow == GST_FLOW_OK && self->plan.operation->gives_fractions &&
+        self->downstream_takes_fractions)
+      flow = new_output (self, like, &frame->out_fractions);
     if (flow != GST_FLOW_OK)
       return flow;
     mark_if_after_drop (self, &frame->out);
@@ -199,7 +211,8 @@ changes_nothing (GstEnhanceElement *self)
   const GstEnhancePlan *plan = &self->plan;
 
   return plan->operation->is_neutral && plan->operation->is_neutral (self->frame_settings) &&
-      plan->in.video.finfo == plan->out.video.finfo;
+      plan->in.video.finfo == plan->out.video.finfo &&
+      plan->in.picture.transfer == plan->out.picture.transfer;
 }
 
 /* Returns FALSE if the operation cannot be opened with them. */

@@ -86,6 +86,7 @@ static const GstEnhanceOperation denoise = {
   .is_neutral = is_neutral,
   .describe = describe,
   .report_size = sizeof (EnhanceDenoiseReport),
+  .gives_fractions = TRUE,
 };
 
 static gboolean

@@ -9,7 +9,7 @@
 #define WIDTH 128
 #define HEIGHT 72
 
-/* A scene at some exposure, with an even patch of @level over columns @left to @right of the upper
+/* A scene at some exposure, with a patch of @level over columns @left to @right of the upper
  * @rows. */
 typedef struct {
   int scene;
@@ -24,12 +24,14 @@ paint_shot (int x, int y, gconstpointer data)
   Colour lit = paint_scene (x, y, &shot->scene);
 
   if (x >= shot->left && x < shot->right && y < shot->rows)
-    return (Colour){ shot->level, 0, 0 };
+    return (Colour){ shot->level + 6 * sin (x * 0.4) * cos (y * 0.3), 0, 0 };
   return (Colour){ lit.luma * shot->gain, lit.cb * shot->gain, lit.cr * shot->gain };
 }
 
 static const Shot dim = { .gain = 0.2 };
 static const Shot lamp = { .gain = 0.2, .level = 220, .right = WIDTH / 4, .rows = HEIGHT / 4 };
+/* Large enough to set another exposure, and too small for a cut. */
+static const Shot window = { .gain = 0.2, .level = 180, .right = WIDTH, .rows = HEIGHT / 3 };
 static const char *const modes[] = { "global", "clahe" };
 
 static Image *
@@ -87,6 +89,40 @@ test_lamp_and_hand (const char *backend, const char *format)
   }
 }
 
+/* On for half a second and off for as long, which the limit on the mapping's speed would not hide.
+ */
+static void
+test_slowly_blinking_lamp (const char *backend)
+{
+  g_autoptr (Rig) rig = rig_new (video_info ("GRAY8", WIDTH, HEIGHT), "%shisteq", backend);
+  double low = 255, high = 0;
+
+  for (int step = 0; step < 60; step++) {
+    g_autoptr (Image) out = shoot (rig, step / 3 % 2 ? lamp : dim, 5);
+    double mean = image_mean_luma (out, 0, HEIGHT / 2, WIDTH, HEIGHT / 2);
+
+    low = step < 48 ? mean : MIN (low, mean);
+    high = step < 48 ? mean : MAX (high, mean);
+  }
+  g_assert_cmpfloat (high - low, <, 2.5);
+}
+
+/* Too slow for a cut, but the whole picture changes. */
+static void
+test_rising_light (const char *backend)
+{
+  GstVideoInfo info = video_info ("GRAY8", WIDTH, HEIGHT);
+  g_autoptr (Rig) rig = rig_new (info, "%shisteq", backend);
+  g_autoptr (Rig) alone = rig_new (info, "%shisteq", backend);
+
+  for (int frame = 0; frame < 150; frame++)
+    image_free (shoot (rig, (Shot){ 0, 0.15 * pow (6, frame / 150.0) }, 1));
+  g_autoptr (Image) out = shoot (rig, (Shot){ 0, 0.9 }, 30);
+  g_autoptr (Image) settled = shoot (alone, (Shot){ 0, 0.9 }, 1);
+
+  g_assert_cmpfloat (change_below (out, settled), <, 8);
+}
+
 static void
 test_cuts (const char *backend, const char *format)
 {
@@ -109,7 +145,7 @@ test_freeze (const char *backend, const char *format)
 {
   g_autoptr (Rig) rig =
       rig_new (video_info (format, WIDTH, HEIGHT), "%shisteq smoothing=0.01", backend);
-  g_autoptr (Image) before = shoot (rig, lamp, 1);
+  g_autoptr (Image) before = shoot (rig, window, 1);
 
   g_object_set (rig->element, "freeze", TRUE, NULL);
   image_free (shoot (rig, (Shot){ 3, 1 }, 1));
@@ -135,7 +171,7 @@ test_same_at_any_rate (const char *backend)
     info.fps_n = rates[i];
     g_autoptr (Rig) rig = rig_new (info, "%shisteq", backend);
     g_autoptr (Image) before = shoot (rig, dim, 1);
-    g_autoptr (Image) after = shoot (rig, lamp, 2 * rates[i]);
+    g_autoptr (Image) after = shoot (rig, window, 2 * rates[i]);
 
     start = image_mean_luma (before, 0, HEIGHT / 2, WIDTH, HEIGHT / 2);
     means[i] = image_mean_luma (after, 0, HEIGHT / 2, WIDTH, HEIGHT / 2);
@@ -154,10 +190,11 @@ test_settles (const char *backend)
   g_autoptr (Rig) rig = rig_new (info, "%shisteq", backend);
   g_autoptr (Image) expected = shoot (rig, dim, 1);
 
-  image_free (shoot (rig, lamp, 90));
+  image_free (shoot (rig, window, 90));
   g_autoptr (Image) out = shoot (rig, dim, 135);
 
-  g_assert_cmpfloat (change_below (out, expected), <, 1);
+  /* The bins may come to rest one count apart. */
+  g_assert_cmpfloat (change_below (out, expected), <, 1.5);
 }
 
 static void
@@ -168,13 +205,13 @@ test_resets (const char *backend)
   g_autoptr (Image) expected = shoot (rig, dim, 1);
 
   rig_flush (rig);
-  g_autoptr (Image) with_lamp = shoot (rig, lamp, 1);
+  g_autoptr (Image) with_window = shoot (rig, window, 1);
 
   faster.fps_n = 60;
   rig_set_info (rig, faster);
   g_autoptr (Image) after_caps = shoot (rig, dim, 1);
 
-  g_assert_cmpfloat (change_below (with_lamp, expected), >, 20);
+  g_assert_cmpfloat (change_below (with_window, expected), >, 20);
   g_assert_cmpint (image_distance (after_caps, expected), ==, 0);
 }
 
@@ -214,10 +251,10 @@ assert_report (const GstStructure *report, const Image *in, int frame)
   }
   g_assert_cmpfloat (pixels, ==, WIDTH * HEIGHT);
   g_assert_cmpfloat_with_epsilon (mean / pixels, image_mean_luma (in, 0, 0, WIDTH, HEIGHT), 0.1);
-  g_assert_cmpfloat_with_epsilon (field (report, "low"), 57, 3);
-  g_assert_cmpfloat_with_epsilon (field (report, "high"), 162, 3);
+  g_assert_cmpfloat_with_epsilon (field (report, "low"), 59, 3);
+  g_assert_cmpfloat_with_epsilon (field (report, "high"), 160, 3);
   g_assert_cmpfloat_with_epsilon (field (report, "noise"), 2, 0.15);
-  g_assert_cmpfloat_with_epsilon (field (report, "gain"), 255.0 / 105, 0.15);
+  g_assert_cmpfloat_with_epsilon (field (report, "gain"), 2.05, 0.15);
 }
 
 static void
@@ -226,7 +263,7 @@ test_messages (const char *backend)
   for (int i = 0; i < 4; i++) {
     GstVideoInfo info = video_info (i % 2 ? "GRAY16_LE" : "GRAY8", WIDTH, HEIGHT);
     g_autoptr (Image) in = image_paint (info, paint_ramp, NULL);
-    g_autoptr (Rig) rig = rig_new (info, "%shisteq strength=%d", backend, i / 2);
+    g_autoptr (Rig) rig = rig_new (info, "%shisteq clip-limit=1 strength=%d", backend, i / 2);
 
     image_free (rig_process (rig, in));
     g_object_set (rig->element, "post-messages", TRUE, NULL);
@@ -281,6 +318,8 @@ main (int argc, char **argv)
   test_add_formats ("/histeq/time/lamp-and-hand", test_lamp_and_hand);
   test_add_formats ("/histeq/time/cuts", test_cuts);
   test_add_formats ("/histeq/time/freeze", test_freeze);
+  test_add_twins ("/histeq/time/slow-lamp", test_slowly_blinking_lamp);
+  test_add_twins ("/histeq/time/rising-light", test_rising_light);
   test_add_twins ("/histeq/time/any-rate", test_same_at_any_rate);
   test_add_twins ("/histeq/time/settles", test_settles);
   test_add_twins ("/histeq/time/resets", test_resets);

@@ -14,6 +14,7 @@ support_dep = declare_dependency(
 
 # NAME.c and the listed files become the program test-NAME.
 suites = {
+  'chain': ['histeq-scene.c'],
   'crf-cases': ['crf-scene.c'],
   'crf-quality': ['crf-scene.c'],
   'denoise-cases': ['denoise-clip.c', '../core/denoise.c'],
@@ -21,7 +22,10 @@ suites = {
   'denoise-reference': ['denoise-clip.c'],
   'element': [],
   'flight': ['../gst/gstenhanceflight.c'],
-  'histeq-picture': [],
+  'histeq-exposure': ['histeq-scene.c'],
+  'histeq-harm': ['histeq-scene.c'],
+  'histeq-hdr': ['histeq-scene.c'],
+  'histeq-picture': ['histeq-scene.c'],
   'histeq-reference': [],
   'histeq-time': [],
   'inpaint-reference': ['inpaint-clip.c'],

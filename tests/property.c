@@ -31,7 +31,8 @@ histeq_settings (GRand *random)
   const char *gain = PICK (random, "", "max-gain=0", "max-gain=3", "stretch=false max-gain=0");
   const char *time = PICK (random, "", "smoothing=0", "smoothing=0.02", "freeze=true");
   const char *roi = PICK (random, "", "", "roi=-3,1,20,9", "roi=17,0,1,999", "roi=9999,0,5,5");
-  const char *look = PICK (random, "", "strength=0.3", "saturation=3", "post-messages=true");
+  const char *look =
+      PICK (random, "", "strength=0.3", "saturation=3", "white-balance=1", "post-messages=true");
 
   return g_strjoin (" ", mode, tiles, clip, gain, time, roi, look, NULL);
 }

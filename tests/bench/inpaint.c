@@ -140,7 +140,7 @@ setup_of (const Clip *clip)
 static EnhanceJob
 job_of (const Clip *clip, int round, int t)
 {
-  return (EnhanceJob){ &clip->pictures[t], &clip->pictures[FRAMES], &clip->settings,
+  return (EnhanceJob){ &clip->pictures[t], &clip->pictures[FRAMES], .settings = &clip->settings,
     .restart = round + t == 0 };
 }
 

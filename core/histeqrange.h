@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The range of values that the survey's probes occupy, and the source's own step within it. */
+#pragma once
+
+#include "core/histeqsurvey.h"
+
+/* Shared by the team. */
+typedef struct {
+  uint32_t coarse[256];   /* running counts by the top 8 bits */
+  uint32_t fine[2 * 256]; /* and by the rest, within two of those bins in turn */
+} EnhanceRangeWork;
+
+/* The probes that count: those of this kind or a later one, and of this value or more. */
+typedef struct {
+  const EnhanceSurvey *survey;
+  int least_kind, least_value;
+  int most_strays; /* 0 or 1 */
+  int count;
+} EnhanceProbeSet;
+
+typedef struct {
+  int low, high;
+} EnhanceSampleRange;
+
+ENHANCE_INLINE bool
+enhance_probes_hold (const EnhanceProbeSet *set, int i)
+{
+  return (set->survey->kinds[i] >= set->least_kind) & (set->survey->values[i] >= set->least_value) &
+      (set->survey->strays[i] <= set->most_strays);
+}
+
+/* Counts the probes of @seen. Where they are next to nothing, returns all probes instead. */
+ENHANCE_INLINE EnhanceProbeSet
+enhance_probes_choose (EnhanceProbeSet seen)
+{
+  EnhanceProbeSet all = { seen.survey, 0, 0, 1, ENHANCE_SURVEY_PROBES };
+  uint32_t count = 0;
+
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES)
+    count += enhance_probes_hold (&seen, i);
+  seen.count = (int) enhance_team_sum (count);
+  return seen.count >= ENHANCE_SURVEY_PROBES / 32 ? seen : all;
+}
+
+/* The bin, of 256, that holds @rank. */
+ENHANCE_INLINE int
+enhance_find_bin (const uint32_t *running_counts, uint32_t rank)
+{
+  uint32_t before = 0;
+
+  ENHANCE_TEAM_FOR (i, 256)
+    before += running_counts[i] <= rank;
+  return (int) enhance_team_count (before);
+}
+
+/* The range of the probes, without the @darkest and the @brightest so many. */
+ENHANCE_INLINE EnhanceSampleRange
+enhance_range_trim (
+    const EnhanceProbeSet *set, EnhanceRangeWork *work, int shift, int darkest, int brightest)
+{
+  uint32_t first = (uint32_t) darkest, last = (uint32_t) (set->count - 1 - brightest);
+  EnhanceSampleRange top = { enhance_find_bin (work->coarse, first),
+    enhance_find_bin (work->coarse, last) };
+
+  if (shift == 0)
+    return top;
+  ENHANCE_TEAM_FOR (i, 2 * 256)
+    work->fine[i] = 0;
+  enhance_team_sync ();
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES) {
+    int value = set->survey->values[i], rest = value & ((1 << shift) - 1);
+
+    if (value >> shift == top.low && enhance_probes_hold (set, i))
+      enhance_team_add (&work->fine[rest], 1);
+    if (value >> shift == top.high && enhance_probes_hold (set, i))
+      enhance_team_add (&work->fine[256 + rest], 1);
+  }
+  enhance_team_accumulate (work->fine, 2 * 256);
+  first -= top.low ? work->coarse[top.low - 1] : 0;
+  last += work->fine[255] - (top.high ? work->coarse[top.high - 1] : 0);
+
+  EnhanceSampleRange range = { (top.low << shift) + enhance_find_bin (work->fine, first),
+    (top.high << shift) + enhance_find_bin (work->fine + 256, last) };
+  return range;
+}
+
+/* The middle 98% of the probes, and those that trail off from them. The rest are outliers. */
+ENHANCE_INLINE EnhanceSampleRange
+enhance_range_find (const EnhanceProbeSet *set, EnhanceRangeWork *work, int depth)
+{
+  const uint16_t *values = set->survey->values;
+  const int tail = set->count / 100, shift = depth - 8;
+  uint32_t outliers = 0; /* those below in the low half, those above in the high half */
+
+  ENHANCE_TEAM_FOR (i, 256)
+    work->coarse[i] = 0;
+  enhance_team_sync ();
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES)
+    enhance_team_add (&work->coarse[values[i] >> shift], enhance_probes_hold (set, i));
+  enhance_team_accumulate (work->coarse, 256);
+
+  EnhanceSampleRange middle = enhance_range_trim (set, work, shift, tail, tail);
+  int reach = (middle.high - middle.low) / 5, low = middle.low - reach, high = middle.high + reach;
+
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES)
+    outliers += enhance_probes_hold (set, i) * ((values[i] < low) + ((values[i] > high) << 16));
+  outliers = enhance_team_sum (outliers);
+
+  /* The very last probes come and go with the noise. */
+  return enhance_range_trim (set, work, shift, enhance_min ((int) (outliers & 0xffff) + 2, tail),
+      enhance_min ((int) (outliers >> 16) + 2, tail));
+}
+
+/* The distance between values that the source can produce: 16 for 12 bits at the top of a word,
+ * 257 for 8 bits repeated in both bytes. */
+ENHANCE_INLINE int
+enhance_range_step (
+    const EnhanceSurvey *survey, const EnhancePicture *picture, EnhanceSampleRange range)
+{
+  int depth = picture->planes[0].depth, step = 1;
+  uint32_t bits = 0, unlike_bytes = 0;
+
+  if (depth == 8)
+    return 1;
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES) {
+    int value = survey->values[i];
+    uint32_t inlier = value >= range.low && value <= range.high ? (uint32_t) value : 0;
+
+    bits |= inlier;
+    unlike_bytes |= (inlier ^ inlier >> 8) & 255;
+  }
+  if (depth == 16 && picture->full_range && !enhance_team_count (unlike_bytes))
+    return 257;
+  while (step < 1 << (depth - 8) && !enhance_team_count (bits & (uint32_t) step))
+    step *= 2;
+  return step;
+}
