@@ -2,12 +2,19 @@ project('gst-enhance', 'c',
   version: '0.1.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'debug=true', 'optimization=3',
+  # gnu2x is C23, under the name that meson 1.0 knows.
+  default_options: ['c_std=gnu2x', 'warning_level=2', 'debug=true', 'optimization=3',
     # A distribution's GStreamer does not look in /usr/local.
     'prefix=/usr'],
 )
 
 cc = meson.get_compiler('c')
+# Cross compilers lag by a release.
+oldest_gcc = meson.is_cross_build() ? '15' : '16'
+if cc.get_id() != 'gcc' or cc.version().version_compare('<' + oldest_gcc)
+  error('This needs GCC @0@ or later, and found @1@ @2@. Name one in CC.'.format(
+    oldest_gcc, cc.get_id(), cc.version()))
+endif
 add_project_arguments(
   '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wshadow', '-Wmissing-prototypes',
   # The same float expression must give the same bits on every back end.

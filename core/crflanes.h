@@ -57,7 +57,7 @@ enhance_lanes_sqrt (EnhanceLanes value)
 ENHANCE_INLINE EnhanceLanes
 enhance_lanes_bits (EnhanceLanes value)
 {
-  return __builtin_convertvector((EnhanceIntLanes) value, EnhanceLanes);
+  return __builtin_convertvector ((EnhanceIntLanes) value, EnhanceLanes);
 }
 
 /* Negative values become 0. */
@@ -72,7 +72,7 @@ enhance_lanes_positive (EnhanceLanes value)
 ENHANCE_INLINE EnhanceLanes
 enhance_lanes_all (float value)
 {
-  EnhanceLanes zero = { 0 };
+  EnhanceLanes zero = {};
 
   return zero + value;
 }

@@ -61,6 +61,7 @@ typedef struct {
   float balance[2][3]; /* added: so much of the luma, of Cb and of Cr */
   float tint[2];       /* taken away in the dark, from colours that have it */
   float toe;           /* the luma under which colour gains less than the luma does */
+  bool balances;       /* @balance is not all 0 */
 } EnhanceHisteqCast;
 
 /* What the survey has learnt. It lives in the back end's memory. */

@@ -31,7 +31,7 @@ enhance_bins_past_even (EnhanceHisteqBins bins, int k)
 ENHANCE_INLINE float
 enhance_bins_value (EnhanceHisteqBins bins, int k)
 {
-  int past = enhance_bins_past_even (bins, k), depth = enhance_max (past, -past);
+  int past = enhance_bins_past_even (bins, k), depth = abs (past);
   int widths = ((4 + depth % 4) << depth / 4) - 4;
 
   return (float) (bins.origin + (k - past + (past < 0 ? -widths : widths)) * bins.width);

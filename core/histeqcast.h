@@ -3,12 +3,9 @@
 /* Colour that is not the scene's own: the light's, and an offset of the chroma in the dark. */
 #pragma once
 
-#include "core/histeqsurvey.h"
+#include "core/histeqprobes.h"
 
-/* Weighted sums over the probes, in fixed point. */
-typedef struct {
-  uint32_t weight, luma, cb, cr;
-} EnhanceCastSums;
+#define ENHANCE_CAST_MOST_TINT (ENHANCE_HISTEQ_TINT / 224) /* as a share of the range */
 
 typedef struct {
   float share; /* the mean weight */
@@ -24,45 +21,69 @@ enhance_cast_add (EnhanceCastSums *sums, float weight, float luma, int cb, int c
   sums->cr += (uint32_t) (int) (weight * 16.0f * (float) cr);
 }
 
+ENHANCE_INLINE EnhanceCastSums
+enhance_cast_total (EnhanceCastSums sums)
+{
+  EnhanceCastSums total = { enhance_team_sum (sums.weight), 0, 0, 0 };
+
+  if (total.weight) {
+    total.luma = enhance_team_sum (sums.luma);
+    total.cb = enhance_team_sum (sums.cb);
+    total.cr = enhance_team_sum (sums.cr);
+  }
+  return total;
+}
+
+/* @sums are each member's own. */
 ENHANCE_INLINE EnhanceCastMean
 enhance_cast_mean (EnhanceCastSums sums)
 {
-  float weight = (float) enhance_team_sum (sums.weight) / 65536.0f;
+  EnhanceCastSums total = enhance_cast_total (sums);
+  float weight = (float) total.weight / 65536.0f;
   float scale = 1.0f / (16 * ENHANCE_SURVEY_CHROMA * enhance_maxf (weight, 1e-3f));
-  EnhanceCastMean mean;
+  EnhanceCastMean mean = { weight / ENHANCE_SURVEY_PROBES, (float) (int) total.luma * scale,
+    (float) (int) total.cb * scale, (float) (int) total.cr * scale };
 
-  mean.share = weight / ENHANCE_SURVEY_PROBES;
-  mean.luma = (float) (int) enhance_team_sum (sums.luma) * scale;
-  mean.cb = (float) (int) enhance_team_sum (sums.cb) * scale;
-  mean.cr = (float) (int) enhance_team_sum (sums.cr) * scale;
   return mean;
+}
+
+/* Over the cell whose probes begin at @first. */
+ENHANCE_INLINE EnhanceCastSums
+enhance_cast_sum_darks (const EnhanceSurvey *survey, const EnhanceYcbcr *ycbcr, int first)
+{
+  EnhanceCastSums sums = {};
+
+  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PER_CELL) {
+    int cb = survey->chroma[0][first + i], cr = survey->chroma[1][first + i];
+    float luma = enhance_ycbcr_luma (ycbcr, (float) survey->values[first + i]);
+    float colour = (float) enhance_max (abs (cb), abs (cr)) / ENHANCE_SURVEY_CHROMA;
+    float weight = enhance_ramp (luma, 10.0f / 255, 5.0f / 255) *
+        enhance_ramp (colour, 2.0f * ENHANCE_CAST_MOST_TINT, ENHANCE_CAST_MOST_TINT);
+
+    enhance_cast_add (
+        &sums, enhance_probe_is_surface (survey, first + i) ? weight : 0.0f, 0.0f, cb, cr);
+  }
+  return enhance_cast_total (sums);
 }
 
 /* What is nearly black has no colour of its own, so its mean chroma is an offset. The lift, whose
  * slope there is @toe, would turn that into a tint. */
 ENHANCE_INLINE void
-enhance_cast_find_tint (
-    const EnhanceSurvey *survey, const EnhanceYcbcr *ycbcr, float toe, float *tint)
+enhance_cast_find_tint (const EnhanceSurvey *survey, float toe, float *tint)
 {
-  const float most = ENHANCE_HISTEQ_TINT / 224;
-  EnhanceCastSums sums = { 0 };
+  EnhanceCastSums sums = {};
 
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES) {
-    int cb = survey->chroma[0][i], cr = survey->chroma[1][i];
-    float luma = enhance_ycbcr_luma (ycbcr, (float) survey->values[i]);
-    float colour = (float) enhance_max (enhance_distance (cb, 0), enhance_distance (cr, 0)) /
-        ENHANCE_SURVEY_CHROMA;
-    float weight =
-        enhance_ramp (luma, 10.0f / 255, 5.0f / 255) * enhance_ramp (colour, 2.0f * most, most);
-
-    enhance_cast_add (&sums, enhance_probe_is_surface (survey, i) ? weight : 0.0f, 0.0f, cb, cr);
+  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
+    sums.weight += survey->darks[cell].weight;
+    sums.cb += survey->darks[cell].cb;
+    sums.cr += survey->darks[cell].cr;
   }
   EnhanceCastMean mean = enhance_cast_mean (sums);
   /* Half as much again takes in the samples that were rounded up. */
   float amount = 1.5f * enhance_ramp (mean.share, 0.03f, 0.2f) * enhance_ramp (toe, 1.0f, 2.5f);
 
-  tint[0] = enhance_clampf (amount * mean.cb, -most, most);
-  tint[1] = enhance_clampf (amount * mean.cr, -most, most);
+  tint[0] = enhance_clampf (amount * mean.cb, -ENHANCE_CAST_MOST_TINT, ENHANCE_CAST_MOST_TINT);
+  tint[1] = enhance_clampf (amount * mean.cr, -ENHANCE_CAST_MOST_TINT, ENHANCE_CAST_MOST_TINT);
 }
 
 /* The light's colour is that of the brighter surfaces: between the grey-world and the white-patch
@@ -71,7 +92,7 @@ ENHANCE_INLINE EnhanceCastMean
 enhance_cast_find_light (const EnhanceSurvey *survey, const EnhanceYcbcr *ycbcr, float brightest)
 {
   float scale = 1.0f / enhance_maxf (enhance_ycbcr_luma (ycbcr, brightest), 0.02f);
-  EnhanceCastSums sums = { 0 };
+  EnhanceCastSums sums = {};
 
   ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES) {
     float luma = enhance_clampf (enhance_ycbcr_luma (ycbcr, (float) survey->values[i]), 0.0f, 1.0f);

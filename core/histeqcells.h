@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What the survey's 64 cells say: how noisy the picture is, and how much of it has changed. */
+/* What the survey's 64 cells say: how noisy and blocky the picture is, and how much of it has
+ * changed. */
 #pragma once
 
-#include "core/histeqsurvey.h"
+#include "core/histeqprobes.h"
 
 /* Shared by the team. */
 typedef struct {
@@ -23,7 +24,7 @@ enhance_cells_set (EnhanceCellWork *work, int cell, int value)
 ENHANCE_INLINE float
 enhance_cells_select (EnhanceCellWork *work, int larger)
 {
-  const int parts = ENHANCE_ON_GPU ? 8 : 1, each = ENHANCE_HISTEQ_CELLS / parts;
+  const int parts = ENHANCE_ON_GPU ? 4 : 1, each = ENHANCE_HISTEQ_CELLS / parts;
   uint32_t found = 0;
 
   enhance_team_sync ();
@@ -54,6 +55,28 @@ enhance_cells_noise (const EnhanceSurvey *survey, EnhanceCellWork *work)
   }
   /* On Gaussian noise, that quartile comes to 1.4 deviations. */
   return enhance_cells_select (work, (int) enhance_team_count (noisy) * 3 / 4) / (64 * 1.4f);
+}
+
+/* The levels between a codec's flat blocks in the dark; less where few are to be seen. */
+ENHANCE_INLINE float
+enhance_cells_block_step (const EnhanceSurvey *survey)
+{
+  uint32_t counts = 0, inverses = 0;
+
+  ENHANCE_TEAM_FOR (cell, ENHANCE_HISTEQ_CELLS) {
+    counts += survey->blocks[cell].counts;
+    inverses += survey->blocks[cell].inverses;
+  }
+  counts = enhance_team_sum (counts);
+
+  float seen = (float) (counts & 0xffff), blocks = (float) (counts >> 16);
+
+  if (blocks == 0)
+    return 0.0f;
+  /* The harmonic mean, since the large jumps are edges in the picture. */
+  float jump = 1024.0f * blocks / ((float) enhance_team_sum (inverses) + 1.0f);
+
+  return jump * enhance_ramp (blocks / (seen + 64.0f), 0.1f, 0.4f);
 }
 
 /* The change of the cells' means from @before, in sample values, that so many @quarters of them

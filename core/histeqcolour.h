@@ -6,12 +6,19 @@
 #include "core/histeq.h"
 #include "core/ycbcr.h"
 
+/* How much of the cast's correction is needed. The later ones give the same result, more slowly. */
+typedef enum {
+  ENHANCE_CORRECT_NOTHING,
+  ENHANCE_CORRECT_TINT,
+  ENHANCE_CORRECT_ALL,
+} EnhanceCorrection;
+
 typedef struct {
   EnhanceYcbcr in, out;
   float saturation;
   float knee; /* see enhance_colour_scale() */
   EnhanceHisteqCast cast;
-  bool has_cast;
+  EnhanceCorrection correction;
 } EnhanceColourMap;
 
 ENHANCE_INLINE EnhanceColourMap
@@ -26,27 +33,32 @@ enhance_histeq_colour_map (const EnhanceHisteq *histeq)
                                               : 0.45f;
   map.cast.toe =
       (histeq->stretch ? cast->toe : 2.0f / 255) + (transfer == ENHANCE_TRANSFER_PQ ? 0.06f : 0.0f);
-  for (int c = 0; c < 2; c++) {
+  for (int c = 0; c < 2; c++)
     map.cast.tint[c] = cast->tint[c] * histeq->strength;
-    for (int i = 0; i < 3; i++)
-      map.cast.balance[c][i] = cast->balance[c][i] * histeq->strength;
-    map.has_cast |= (map.cast.tint[c] != 0) | (map.cast.balance[c][0] != 0) |
-        (map.cast.balance[c][1] != 0) | (map.cast.balance[c][2] != 0);
+  if (map.cast.tint[0] != 0 || map.cast.tint[1] != 0)
+    map.correction = ENHANCE_CORRECT_TINT;
+  if (cast->balances) {
+    map.correction = ENHANCE_CORRECT_ALL;
+    for (int i = 0; i < 6; i++)
+      map.cast.balance[i / 3][i % 3] = cast->balance[i / 3][i % 3] * histeq->strength;
   }
   return map;
 }
 
 /* What to add to Cb (@c is 0) or Cr. Clipped highlights are white whatever the light. */
 ENHANCE_INLINE float
-enhance_colour_correction (const EnhanceHisteqCast *cast, int c, float luma, float cb, float cr)
+enhance_colour_correction (const EnhanceHisteqCast *cast, EnhanceCorrection correction, int c,
+    float luma, float cb, float cr)
 {
   const float *row = cast->balance[c];
   float balance = row[0] * enhance_maxf (luma, 0.0f) + row[1] * cb + row[2] * cr;
   float tint = enhance_clampf (
       c ? cr : cb, enhance_minf (cast->tint[c], 0.0f), enhance_maxf (cast->tint[c], 0.0f));
-
-  return balance * enhance_ramp (luma, 1.0f, 0.88f) -
+  float taken =
       tint * enhance_ramp (luma, ENHANCE_HISTEQ_TINT_END / 255, ENHANCE_HISTEQ_TINT_END / 510);
+
+  return correction == ENHANCE_CORRECT_ALL ? balance * enhance_ramp (luma, 1.0f, 0.88f) - taken
+                                           : -taken;
 }
 
 /* How the chroma of one colour grows with its @luma. In SDR they grow in proportion. The HDR curves
@@ -77,23 +89,23 @@ enhance_colour_gain (
   run = too_high ? above : run;
   bool too_low = footroom * run < rise * below;
 
-  return enhance_maxf ((too_low ? footroom : rise) / (too_low ? below : run), 0.0f);
+  return enhance_maxf (enhance_divide (too_low ? footroom : rise, too_low ? below : run), 0.0f);
 }
 
-/* @before and @after are the mean luma at this place. All are sample values. @has_cast is the
+/* @before and @after are the mean luma at this place. All are sample values. @correction is the
  * map's, apart so that a loop can be compiled for each case. */
 ENHANCE_INLINE void
-enhance_map_chroma (const EnhanceColourMap *map, bool has_cast, float before, float after,
-    float cb_sample, float cr_sample, int *cb_result, int *cr_result)
+enhance_map_chroma (const EnhanceColourMap *map, EnhanceCorrection correction, float before,
+    float after, float cb_sample, float cr_sample, int *cb_result, int *cr_result)
 {
   float luma = enhance_ycbcr_luma (&map->in, before);
   float cb = enhance_ycbcr_chroma (&map->in, cb_sample);
   float cr = enhance_ycbcr_chroma (&map->in, cr_sample);
 
-  if (has_cast) {
-    float more_cb = enhance_colour_correction (&map->cast, 0, luma, cb, cr);
+  if (correction != ENHANCE_CORRECT_NOTHING) {
+    float more_cb = enhance_colour_correction (&map->cast, correction, 0, luma, cb, cr);
 
-    cr += enhance_colour_correction (&map->cast, 1, luma, cb, cr);
+    cr += enhance_colour_correction (&map->cast, correction, 1, luma, cb, cr);
     cb += more_cb;
   }
   EnhanceRgb apart = enhance_ycbcr_differences (&map->in, cb, cr);
@@ -107,18 +119,18 @@ enhance_map_chroma (const EnhanceColourMap *map, bool has_cast, float before, fl
 
 /* @colour has the luma @before, and gets the luma @after. All are sample values. */
 ENHANCE_INLINE void
-enhance_map_rgb (const EnhanceColourMap *map, bool has_cast, float before, float after,
-    EnhanceRgb colour, int *red, int *green, int *blue)
+enhance_map_rgb (const EnhanceColourMap *map, EnhanceCorrection correction, float before,
+    float after, EnhanceRgb colour, int *red, int *green, int *blue)
 {
   const EnhanceYcbcr *in = &map->in;
   float scale = in->per_span, luma = enhance_ycbcr_luma (in, before);
   EnhanceRgb apart = { colour.red - before, colour.green - before, colour.blue - before };
 
-  if (has_cast) {
+  if (correction != ENHANCE_CORRECT_NOTHING) {
     float cb = apart.blue * (scale * in->cb_per_blue), cr = apart.red * (scale * in->cr_per_red);
     EnhanceRgb more = enhance_ycbcr_differences (in,
-        in->span * enhance_colour_correction (&map->cast, 0, luma, cb, cr),
-        in->span * enhance_colour_correction (&map->cast, 1, luma, cb, cr));
+        in->span * enhance_colour_correction (&map->cast, correction, 0, luma, cb, cr),
+        in->span * enhance_colour_correction (&map->cast, correction, 1, luma, cb, cr));
 
     apart.red += more.red;
     apart.green += more.green;

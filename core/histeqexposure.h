@@ -5,7 +5,7 @@
  * extremes, so it suits a subject that has yet to appear. */
 #pragma once
 
-#include "core/histeqsurvey.h"
+#include "core/histeqprobes.h"
 #include "core/transfer.h"
 
 /* Running counts of the probes by 8-bit level: what a camera saw in the low half of each word, and
@@ -46,6 +46,18 @@ enhance_levels_through (const EnhanceLevelWork *work, EnhanceCounted which, int 
       (which & ENHANCE_COUNT_FLAT ? both >> 16 : 0));
 }
 
+/* Writes the running counts of what a camera saw from level @least up, and returns their total. */
+ENHANCE_INLINE int
+enhance_levels_from (const EnhanceLevelWork *work, int least, uint32_t *running_counts)
+{
+  int below = (int) enhance_levels_through (work, ENHANCE_COUNT_SEEN, least - 1);
+
+  ENHANCE_TEAM_FOR (k, 256)
+    running_counts[k] = (uint32_t) enhance_max ((int) (work->counts[k] & 0xffff) - below, 0);
+  enhance_team_sync ();
+  return (int) (work->counts[255] & 0xffff) - below;
+}
+
 /* The probes up to @level, as if each level's were spread over its width. */
 ENHANCE_INLINE float
 enhance_levels_under (const EnhanceLevelWork *work, EnhanceCounted which, float level)
@@ -60,7 +72,7 @@ enhance_levels_under (const EnhanceLevelWork *work, EnhanceCounted which, float 
 ENHANCE_INLINE float
 enhance_levels_mean (const EnhanceLevelWork *work, EnhanceCounted which, float first, float last)
 {
-  float scale = 65536.0f / enhance_maxf (last - first, 1e-3f);
+  float scale = enhance_divide (65536.0f, enhance_maxf (last - first, 1e-3f));
   uint32_t sum = 0;
 
   ENHANCE_TEAM_FOR (k, 256) {
@@ -100,7 +112,8 @@ enhance_floor_of_flats (const EnhanceLevelWork *work, float black, float total, 
     float flat = enhance_levels_through (work, ENHANCE_COUNT_FLAT, k) -
         enhance_levels_through (work, ENHANCE_COUNT_FLAT, k - 1);
     /* A wall may be flat too, but its shading spreads it over several levels. */
-    float share = flat / total - 0.15f * enhance_ramp ((float) k - black, 6.0f, 12.0f);
+    float share =
+        enhance_divide (flat, total) - 0.15f * enhance_ramp ((float) k - black, 6.0f, 12.0f);
     uint32_t large = (uint32_t) (int) (1024.0f * enhance_ramp (share, 0.1f, 0.3f) *
         enhance_ramp ((float) k - black, 96.0f, 64.0f));
 
@@ -109,7 +122,7 @@ enhance_floor_of_flats (const EnhanceLevelWork *work, float black, float total, 
   }
   weights = enhance_team_sum (weights);
   *weight = enhance_minf ((float) weights / 1024.0f, 1.0f);
-  return (float) enhance_team_sum (levels) / (float) enhance_max ((int) weights, 1);
+  return weights ? (float) enhance_team_sum (levels) / (float) weights : 0.0f;
 }
 
 /* @noise is in levels. */
@@ -173,7 +186,7 @@ enhance_exposure_certainty (
 ENHANCE_INLINE float
 enhance_exposure_aim (float tone, float target)
 {
-  float shortfall = enhance_minf (ENHANCE_HISTEQ_FULL_GAIN * tone / target, 1.0f);
+  float shortfall = enhance_minf (enhance_divide (ENHANCE_HISTEQ_FULL_GAIN * tone, target), 1.0f);
 
   return enhance_maxf (target * enhance_power (shortfall, ENHANCE_HISTEQ_MOOD), tone);
 }
@@ -235,7 +248,7 @@ enhance_keys_find (const EnhancePicture *in, const EnhanceLevelWork *work, Enhan
 ENHANCE_INLINE float
 enhance_tone_above (float black, float tone)
 {
-  return enhance_clampf ((tone - black) / (1.0f - black), 0.002f, 0.95f);
+  return enhance_clampf (enhance_divide (tone - black, 1.0f - black), 0.002f, 0.95f);
 }
 
 /* @noise is in levels. @steepest is the cap on the slope, or 0. */
@@ -298,12 +311,12 @@ enhance_soft_least (float a, float b, float c)
 
   ENHANCE_UNROLL
   for (int i = 0; i < 3; i++) {
-    float ratio = (least + 1e-9f) / (enhance_maxf (amounts[i], 0.0f) + 1e-9f),
+    float ratio = enhance_divide (least + 1e-9f, enhance_maxf (amounts[i], 0.0f) + 1e-9f),
           square = ratio * ratio;
 
     sum += (square * square) * (square * square);
   }
-  return least / sqrtf (sqrtf (sqrtf (sum)));
+  return enhance_divide (least, sqrtf (sqrtf (sqrtf (sum))));
 }
 
 /* How far @tone is lifted. Black and white stay, and so do HDR's highlights beyond white. */
@@ -311,12 +324,14 @@ ENHANCE_INLINE float
 enhance_exposure_lift (const EnhanceExposure *exposure, float tone)
 {
   float span = 1.0f - exposure->black;
-  float x = enhance_clampf ((tone - exposure->black) / span, 0.0f, 1.0f), rest = 1.0f - x;
+  float x = enhance_clampf (enhance_divide (tone - exposure->black, span), 0.0f, 1.0f),
+        rest = 1.0f - x;
   float power_law = exposure->scale * enhance_power (x, exposure->exponent) - x;
   float shoulder = rest *
       enhance_lerp (
           1.0f - ENHANCE_HISTEQ_BASE_SLOPE, ENHANCE_HISTEQ_LIT_LIFT * rest, exposure->lit);
-  float veil = exposure->veil * enhance_minf (tone / exposure->darkest, rest * rest);
+  float veil =
+      exposure->veil * enhance_minf (enhance_divide (tone, exposure->darkest), rest * rest);
 
   return exposure->certainty *
       (span * enhance_soft_least ((exposure->toe - 1.0f) * x, power_law, shoulder) - veil);
@@ -326,7 +341,7 @@ enhance_exposure_lift (const EnhanceExposure *exposure, float tone)
 ENHANCE_INLINE float
 enhance_exposure_boost (const EnhanceExposure *exposure, float tone, float lifted, float slope)
 {
-  float gain = (lifted + 0.05f) / (tone + 0.05f);
+  float gain = enhance_divide (lifted + 0.05f, tone + 0.05f);
   float boost = enhance_clampf (
       sqrtf (gain) / slope - 1.0f + ENHANCE_HISTEQ_LEAST_BOOST, 0.0f, ENHANCE_HISTEQ_MOST_BOOST);
   /* Contrast is taken from the tones nearby, so it needs slope to spare. */

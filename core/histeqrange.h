@@ -3,7 +3,9 @@
 /* The range of values that the survey's probes occupy, and the source's own step within it. */
 #pragma once
 
-#include "core/histeqsurvey.h"
+#include "core/histeqprobes.h"
+
+#define ENHANCE_SURVEY_FEW (ENHANCE_SURVEY_PROBES / 32)
 
 /* Shared by the team. */
 typedef struct {
@@ -30,17 +32,25 @@ enhance_probes_hold (const EnhanceProbeSet *set, int i)
       (set->survey->strays[i] <= set->most_strays);
 }
 
-/* Counts the probes of @seen. Where they are next to nothing, returns all probes instead. */
-ENHANCE_INLINE EnhanceProbeSet
-enhance_probes_choose (EnhanceProbeSet seen)
+/* Makes the running counts of @set. Where it holds next to nothing, it becomes all probes. */
+ENHANCE_INLINE void
+enhance_probes_count (EnhanceProbeSet *set, EnhanceRangeWork *work, int shift)
 {
-  EnhanceProbeSet all = { seen.survey, 0, 0, 1, ENHANCE_SURVEY_PROBES };
-  uint32_t count = 0;
-
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES)
-    count += enhance_probes_hold (&seen, i);
-  seen.count = (int) enhance_team_sum (count);
-  return seen.count >= ENHANCE_SURVEY_PROBES / 32 ? seen : all;
+  for (set->count = 0; set->count < ENHANCE_SURVEY_FEW;) {
+    ENHANCE_TEAM_FOR (i, 256)
+      work->coarse[i] = 0;
+    enhance_team_sync ();
+    ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES)
+      enhance_team_add (
+          &work->coarse[set->survey->values[i] >> shift], enhance_probes_hold (set, i));
+    enhance_team_accumulate (work->coarse, 256);
+    set->count = (int) work->coarse[255];
+    enhance_team_sync ();
+    if (set->count < ENHANCE_SURVEY_FEW) {
+      set->least_kind = set->least_value = 0;
+      set->most_strays = 1;
+    }
+  }
 }
 
 /* The bin, of 256, that holds @rank. */
@@ -76,36 +86,41 @@ enhance_range_trim (
     if (value >> shift == top.high && enhance_probes_hold (set, i))
       enhance_team_add (&work->fine[256 + rest], 1);
   }
-  enhance_team_accumulate (work->fine, 2 * 256);
+  enhance_team_accumulate (work->fine, 256);
+  enhance_team_accumulate (work->fine + 256, 256);
   first -= top.low ? work->coarse[top.low - 1] : 0;
-  last += work->fine[255] - (top.high ? work->coarse[top.high - 1] : 0);
+  last -= top.high ? work->coarse[top.high - 1] : 0;
 
   EnhanceSampleRange range = { (top.low << shift) + enhance_find_bin (work->fine, first),
     (top.high << shift) + enhance_find_bin (work->fine + 256, last) };
   return range;
 }
 
-/* The middle 98% of the probes, and those that trail off from them. The rest are outliers. */
-ENHANCE_INLINE EnhanceSampleRange
-enhance_range_find (const EnhanceProbeSet *set, EnhanceRangeWork *work, int depth)
+/* The probes under @low in the low half of the result, and those over @high in the high half. */
+ENHANCE_INLINE uint32_t
+enhance_range_outside (
+    const EnhanceProbeSet *set, const EnhanceRangeWork *work, int shift, int low, int high)
 {
   const uint16_t *values = set->survey->values;
-  const int tail = set->count / 100, shift = depth - 8;
-  uint32_t outliers = 0; /* those below in the low half, those above in the high half */
+  uint32_t outside = 0;
 
-  ENHANCE_TEAM_FOR (i, 256)
-    work->coarse[i] = 0;
-  enhance_team_sync ();
+  if (shift == 0)
+    return (low > 0 ? work->coarse[low - 1] : 0) +
+        ((work->coarse[255] - work->coarse[enhance_min (high, 255)]) << 16);
   ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES)
-    enhance_team_add (&work->coarse[values[i] >> shift], enhance_probes_hold (set, i));
-  enhance_team_accumulate (work->coarse, 256);
+    outside += enhance_probes_hold (set, i) * ((values[i] < low) + ((values[i] > high) << 16));
+  return enhance_team_sum (outside);
+}
 
+/* The middle 98% of the probes, and those that trail off from them. The rest are outliers. */
+ENHANCE_INLINE EnhanceSampleRange
+enhance_range_find (const EnhanceProbeSet *set, EnhanceRangeWork *work, int shift)
+{
+  const int tail = set->count / 100;
   EnhanceSampleRange middle = enhance_range_trim (set, work, shift, tail, tail);
-  int reach = (middle.high - middle.low) / 5, low = middle.low - reach, high = middle.high + reach;
-
-  ENHANCE_TEAM_FOR (i, ENHANCE_SURVEY_PROBES)
-    outliers += enhance_probes_hold (set, i) * ((values[i] < low) + ((values[i] > high) << 16));
-  outliers = enhance_team_sum (outliers);
+  int reach = (middle.high - middle.low) / 5;
+  uint32_t outliers =
+      enhance_range_outside (set, work, shift, middle.low - reach, middle.high + reach);
 
   /* The very last probes come and go with the noise. */
   return enhance_range_trim (set, work, shift, enhance_min ((int) (outliers & 0xffff) + 2, tail),

@@ -7,6 +7,7 @@
 #include "core/histeqcells.h"
 #include "core/histeqexposure.h"
 #include "core/histeqspread.h"
+#include "core/histeqsurvey.h"
 
 /* Shared by the team. */
 typedef struct {
@@ -110,15 +111,18 @@ enhance_scene_find_outliers (const EnhanceHisteq *histeq, EnhanceHisteqState *st
       enhance_histeq_approach (histeq, state, state->settled_low, state->low, span);
   state->settled_high =
       enhance_histeq_approach (histeq, state, state->settled_high, state->high, span);
+  state->first_knot = 0;
+  state->last_knot = ENHANCE_HISTEQ_BINS - 1;
+  if (!bins.tails)
+    return;
 
   float margin = ENHANCE_HISTEQ_OUTLIER_MARGIN * (state->settled_high - state->settled_low);
   float middle = state->spread.low + 0.5f * span, origin = (float) bins.origin;
   float low = enhance_clampf (state->settled_low, state->spread.low, middle) - margin;
   float high = enhance_clampf (state->settled_high, middle, state->spread.high) + margin;
 
-  state->first_knot = bins.tails ? (int) ((low - origin) / (float) bins.width) : 0;
-  state->last_knot =
-      bins.tails ? (int) ((high - origin) / (float) bins.width) + 1 : ENHANCE_HISTEQ_BINS - 1;
+  state->first_knot = (int) ((low - origin) / (float) bins.width);
+  state->last_knot = (int) ((high - origin) / (float) bins.width) + 1;
 }
 
 /* Moves the base curve and the boost by @follow of the way, and returns the curve's slope at the
@@ -151,6 +155,16 @@ enhance_scene_expose (const EnhanceHisteq *histeq, EnhanceSceneWork *work,
   return enhance_lerp (1.0f, exposure->toe, exposure->certainty);
 }
 
+/* A correction that fades comes to an end, and then costs nothing. */
+ENHANCE_INLINE float
+enhance_scene_approach_colour (const EnhanceHisteq *histeq, const EnhanceHisteqState *state,
+    float value, float wanted, float unit)
+{
+  float moved = enhance_histeq_approach (histeq, state, value, wanted, unit);
+
+  return wanted == 0 && fabsf (moved) < 1e-5f ? 0.0f : moved;
+}
+
 ENHANCE_INLINE void
 enhance_scene_follow_cast (
     const EnhanceHisteq *histeq, const EnhanceSurvey *survey, float toe, EnhanceHisteqState *state)
@@ -158,7 +172,7 @@ enhance_scene_follow_cast (
   EnhanceHisteqCast wanted = { { { 0 } } }, *cast = &state->cast;
 
   if (histeq->stretch)
-    enhance_cast_find_tint (survey, &histeq->in_ycbcr, toe, wanted.tint);
+    enhance_cast_find_tint (survey, toe, wanted.tint);
   if (histeq->white_balance > 0)
     enhance_cast_find_balance (
         survey, &histeq->in_ycbcr, state->high, histeq->white_balance, wanted.balance);
@@ -167,12 +181,18 @@ enhance_scene_follow_cast (
           enhance_minf (state->block_step, 1.0f)) /
           255,
       1.0f);
-  for (int c = 0; c < 2; c++) {
-    cast->tint[c] = enhance_histeq_approach (histeq, state, cast->tint[c], wanted.tint[c], 1.0f);
-    for (int i = 0; i < 3; i++)
-      cast->balance[c][i] = enhance_histeq_approach (
+  for (int c = 0; c < 2; c++)
+    cast->tint[c] =
+        enhance_scene_approach_colour (histeq, state, cast->tint[c], wanted.tint[c], 1.0f);
+  if (histeq->white_balance == 0 && !cast->balances)
+    return;
+  cast->balances = false;
+  for (int c = 0; c < 2; c++)
+    for (int i = 0; i < 3; i++) {
+      cast->balance[c][i] = enhance_scene_approach_colour (
           histeq, state, cast->balance[c][i], wanted.balance[c][i], i ? 2.0f : 0.5f);
-  }
+      cast->balances |= cast->balance[c][i] != 0;
+    }
 }
 
 /* Measures the occupied range, and returns the probes that it is of. */
@@ -181,18 +201,23 @@ enhance_scene_measure_range (const EnhanceHisteq *histeq, const EnhanceSurvey *s
     EnhanceSceneWork *work, EnhanceFloor floor, bool raw, EnhanceHisteqState *state)
 {
   const EnhancePicture *in = &histeq->in;
-  const int depth = in->planes[0].depth, floor_top = (int) (floor.top * enhance_picture_level (in));
-  EnhanceProbeSet of_anything = { survey, ENHANCE_PROBE_BORDER, 0, 1, 0 };
-  EnhanceProbeSet of_counts = { survey, ENHANCE_PROBE_EDGE, 0, 0, 0 };
-  EnhanceProbeSet of_picture = { survey, ENHANCE_PROBE_SMOOTH, floor_top, 1, 0 };
-  EnhanceProbeSet set = enhance_probes_choose (raw ? of_counts
-          : histeq->stretch                        ? of_picture
-                                                   : of_anything);
-  EnhanceSampleRange range = enhance_range_find (&set, &work->range, depth);
+  const int shift = in->planes[0].depth - 8;
+  const bool of_picture = histeq->stretch && !raw;
+  EnhanceProbeSet set = { survey, raw ? ENHANCE_PROBE_EDGE : ENHANCE_PROBE_BORDER, 0, !raw, 0 };
 
+  if (of_picture) {
+    set.least_kind = ENHANCE_PROBE_SMOOTH;
+    set.least_value = (int) (floor.top * enhance_picture_level (in));
+  }
+  /* At 8 bits these have been counted already. */
+  if (of_picture && shift == 0)
+    set.count = enhance_levels_from (&work->levels, set.least_value, work->range.coarse);
+  if (set.count < ENHANCE_SURVEY_FEW)
+    enhance_probes_count (&set, &work->range, shift);
   if (raw)
-    state->warmest = (enhance_find_bin (work->range.coarse, (uint32_t) set.count - 1) + 1)
-        << (depth - 8);
+    state->warmest = (enhance_find_bin (work->range.coarse, (uint32_t) set.count - 1) + 1) << shift;
+
+  EnhanceSampleRange range = enhance_range_find (&set, &work->range, shift);
 
   state->low = (float) range.low;
   state->high = (float) range.high;
@@ -282,7 +307,7 @@ enhance_histeq_update_scene (const EnhanceHisteq *histeq, const EnhanceSurvey *s
   EnhanceHisteqState state = scene->state;
 
   state.noise = enhance_cells_noise (survey, &work->cells);
-  state.block_step = enhance_survey_block_step (survey, in);
+  state.block_step = enhance_cells_block_step (survey);
   enhance_levels_count (survey, in, &work->levels);
 
   EnhanceFloor floor =

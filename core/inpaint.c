@@ -150,7 +150,7 @@ enhance_inpaint_open (EnhanceInpaint *inpaint, const EnhanceSetup *setup, int mi
   const EnhanceInpaintSettings *settings = setup->settings;
   const EnhancePicture *picture = &setup->in;
   int side = enhance_max (picture->planes[0].width, picture->planes[0].height);
-  Dealer dealer = { 0 };
+  Dealer dealer = {};
 
   inpaint->frames = settings->frames;
   inpaint->slots = enhance_max (settings->frames, 2);

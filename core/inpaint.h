@@ -201,7 +201,7 @@ ENHANCE_INLINE EnhanceInpaintRow
 enhance_inpaint_row (const EnhanceInpaint *inpaint, int level, int index)
 {
   const int *first_row = inpaint->levels[level].first_row;
-  EnhanceInpaintRow row = { 0 };
+  EnhanceInpaintRow row = {};
 
   while (index >= first_row[row.sheet + 1])
     row.sheet++;

@@ -57,14 +57,14 @@ enhance_tally_join (EnhanceTally a, EnhanceTally b)
 
 #define ENHANCE_FOR_ROWS(crew, row, count)                                            \
   for (int row = enhance_squad_index () * (crew)->size + (crew)->rank; row < (count); \
-       row += enhance_squads () * (crew)->size)
+      row += enhance_squads () * (crew)->size)
 
 #define ENHANCE_FOR_OWN(i, count) \
   for (int i = enhance_squad_index (); i < (count); i += enhance_squads ())
 
 #define ENHANCE_SWEEP(crew, i, range)                                                      \
   for (int next = enhance_crew_start (crew, range), i; enhance_crew_take (crew, next, &i); \
-       next += (int) blockDim.y)
+      next += (int) blockDim.y)
 #define ENHANCE_SUMMING_SWEEP ENHANCE_SWEEP
 
 ENHANCE_INLINE int
@@ -177,7 +177,7 @@ enhance_squad_tally (EnhanceTally mine)
 ENHANCE_INLINE EnhanceTally
 enhance_squad_collect (const EnhanceTally *tallies, int count)
 {
-  EnhanceTally mine = { 0 };
+  EnhanceTally mine = {};
 
   for (int i = enhance_squad_member (); i < count; i += 32)
     mine = enhance_tally_join (mine, tallies[i]);
@@ -220,10 +220,10 @@ enhance_crew_exchange (EnhanceCrew *crew)
 #define ENHANCE_FOR_SHARE(i, range, part, parts)                   \
   for (int i = enhance_range_cut (range, part, parts),             \
            i##_end = enhance_range_cut (range, (part) + 1, parts); \
-       i < i##_end; i++)
+      i < i##_end; i++)
 
 #define ENHANCE_FOR_ROWS(crew, row, count) \
-  ENHANCE_FOR_SHARE (row, ((EnhanceRange){ 0, count }), (crew)->rank, (crew)->size)
+  ENHANCE_FOR_SHARE (row, ((EnhanceRange) { 0, count }), (crew)->rank, (crew)->size)
 
 #define ENHANCE_SWEEP(crew, i, range)                                            \
   enhance_crew_meet (crew, (range).end - (range).begin <= ENHANCE_SOLO_COLUMNS); \
@@ -327,15 +327,15 @@ enhance_crew_hand_in (EnhanceCrew *crew, int part)
 ENHANCE_INLINE EnhanceTally
 enhance_crew_exchange (EnhanceCrew *crew)
 {
-  EnhanceTally *board = crew->board + crew->turn * ENHANCE_CREW_PARTS, whole = { 0 };
+  EnhanceTally *board = crew->board + crew->turn * ENHANCE_CREW_PARTS, whole = {};
   EnhanceTally *mine = &board[ENHANCE_CREW_PARTS * crew->rank / crew->size];
 
-  *mine = enhance_tally_join (*mine, (EnhanceTally){ 0, 0, crew->red, crew->black, crew->flags });
+  *mine = enhance_tally_join (*mine, (EnhanceTally) { 0, 0, crew->red, crew->black, crew->flags });
   enhance_crew_barrier (crew, false);
   for (int part = 0; part < ENHANCE_CREW_PARTS; part++)
     whole = enhance_tally_join (whole, board[part]);
   ENHANCE_FOR_ROWS (crew, part, ENHANCE_CREW_PARTS)
-    crew->board[!crew->turn * ENHANCE_CREW_PARTS + part] = (EnhanceTally){ 0 };
+    crew->board[!crew->turn * ENHANCE_CREW_PARTS + part] = (EnhanceTally) { 0 };
   return whole;
 }
 
@@ -344,7 +344,7 @@ enhance_crew_exchange (EnhanceCrew *crew)
 /* Of the words from @first to before @end, a member always gets the same ones. */
 #define ENHANCE_FOR_WORDS(k, first, end)                                                         \
   for (int k = (first) + ((enhance_squad_member () - (first)) & (ENHANCE_SQUAD - 1)); k < (end); \
-       k += ENHANCE_SQUAD)
+      k += ENHANCE_SQUAD)
 
 /* Waits for all earlier work. With @solo, only rank 0 works until the next meeting. */
 ENHANCE_INLINE void

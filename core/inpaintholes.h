@@ -157,7 +157,7 @@ enhance_inpaint_survey_cell (const EnhanceInpaint *inpaint, int index)
   const EnhancePlane *sheet = &inpaint->kept[colour * inpaint->fields];
   EnhancePlane now = enhance_inpaint_in_slot (inpaint, sheet, inpaint->slot);
   EnhancePlane before = enhance_inpaint_in_slot (inpaint, sheet, previous);
-  EnhanceInpaintCell sums = { 0 };
+  EnhanceInpaintCell sums = {};
 
   ENHANCE_FOR_WORDS (i, 0, probes * probes) {
     int x = (2 * (cell % ENHANCE_INPAINT_GRID * probes + i % probes) + 1) * now.width / side;

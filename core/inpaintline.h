@@ -108,13 +108,13 @@ typedef int32_t EnhanceLineBits __attribute__ ((vector_size (4 * ENHANCE_LANES))
 ENHANCE_INLINE EnhanceLine
 enhance_line_from_integers (EnhanceLineBits integers)
 {
-  return __builtin_convertvector(integers, EnhanceLine);
+  return __builtin_convertvector (integers, EnhanceLine);
 }
 
 ENHANCE_INLINE EnhanceLine
 enhance_line_of (float value)
 {
-  return value - (EnhanceLine){ 0 };
+  return value - (EnhanceLine) { 0 };
 }
 
 ENHANCE_INLINE EnhanceLine
@@ -132,7 +132,7 @@ enhance_line_store (float *lines, size_t index, EnhanceLine line)
 ENHANCE_INLINE EnhanceLine
 enhance_line_newer (EnhanceLine line, int distance)
 {
-  EnhanceLine zero = { 0 };
+  EnhanceLine zero = {};
 
   if (distance <= 2)
     return distance == 1 ? ENHANCE_SLIDE (zero, line, -1) : ENHANCE_SLIDE (zero, line, -2);
@@ -142,7 +142,7 @@ enhance_line_newer (EnhanceLine line, int distance)
 ENHANCE_INLINE EnhanceLine
 enhance_line_older (EnhanceLine line, int distance)
 {
-  EnhanceLine zero = { 0 };
+  EnhanceLine zero = {};
 
   if (distance <= 2)
     return distance == 1 ? ENHANCE_SLIDE (line, zero, 1) : ENHANCE_SLIDE (line, zero, 2);

@@ -175,7 +175,7 @@ enhance_inpaint_samples (
     const EnhanceInpaintSystem *system, const uint8_t *at, size_t newest_offset)
 {
   const EnhancePlane *format = &system->inpaint->kept[0];
-  EnhanceLineBits samples = { 0 };
+  EnhanceLineBits samples = {};
 
   if (format->depth > 8) {
     ENHANCE_FOR_LANES (t) {
@@ -319,7 +319,7 @@ enhance_inpaint_fill (const EnhanceInpaint *inpaint, EnhanceCrew *crew)
   if (!(window.contents & ENHANCE_INPAINT_HAS_HOLE))
     return;
   EnhanceInpaintSystem system = enhance_inpaint_build (inpaint, crew, window);
-  EnhanceTally last = { 0 };
+  EnhanceTally last = {};
 
   if (system.depth == 0)
     return;

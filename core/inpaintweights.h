@@ -49,7 +49,7 @@ enhance_inpaint_set_up_column (
   const uint32_t *word =
       enhance_inpaint_holes (inpaint, 0, fine->first_row[place.sheet] + place.y) + (place.x >> 5);
   EnhanceLine inverse = system->usual_inverse;
-  EnhanceLineBits holes = { 0 };
+  EnhanceLineBits holes = {};
   int sides = 0, always = 1;
 
   ENHANCE_FOR_LANES (t) {
@@ -96,7 +96,7 @@ ENHANCE_INLINE EnhanceInpaintWeights
 enhance_inpaint_weights (const EnhanceInpaintSystem *system, int l, int column)
 {
   const EnhanceInpaintLevel *level = &system->inpaint->levels[l];
-  EnhanceInpaintWeights weights = { 0 };
+  EnhanceInpaintWeights weights = {};
 
   if (l > 0) {
     ENHANCE_UNROLLED
@@ -178,7 +178,7 @@ enhance_inpaint_merge_column (
   EnhanceInpaintPlace place = enhance_inpaint_place (level, column);
   EnhanceInpaintFour links = enhance_inpaint_link (inpaint, l, place);
   EnhanceInpaintFour children = enhance_inpaint_children (inpaint, l, place);
-  EnhanceInpaintWeights sum = { 0 };
+  EnhanceInpaintWeights sum = {};
   EnhanceLine leaks[4];
 
   ENHANCE_FOR_FOUR (c)

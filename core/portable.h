@@ -7,9 +7,9 @@
 #pragma once
 
 #include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #ifdef __CUDACC__
 #define ENHANCE_ON_GPU 1
@@ -71,6 +71,25 @@ ENHANCE_INLINE float
 enhance_clampf (float value, float low, float high)
 {
   return enhance_minf (enhance_maxf (value, low), high);
+}
+
+/* The same bits as @a / @b, where neither they nor the result is near the ends of a float's range.
+ * A GPU's division branches for those, which keeps it from overlapping with the next. */
+ENHANCE_INLINE float
+enhance_divide (float a, float b)
+{
+#ifdef __CUDACC__
+  float inverse;
+
+  asm ("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
+  inverse = fmaf (inverse, fmaf (-b, inverse, 1.0f), inverse);
+
+  float quotient = a * inverse;
+
+  return fmaf (inverse, fmaf (-b, quotient, a), quotient);
+#else
+  return a / b;
+#endif
 }
 
 ENHANCE_INLINE float

@@ -13,11 +13,10 @@
 
 /* A file whose teams all have one size may say so before it includes this, for tighter loops. */
 #ifdef ENHANCE_TEAM_SIZE
-#define ENHANCE_TEAM_FOR(i, count)                                          \
-  _Pragma (                                                                 \
-      "unroll") for (int i##_base = 0, i = threadIdx.x; i##_base < (count); \
-                     i##_base += ENHANCE_TEAM_SIZE,                         \
-                     i += ENHANCE_TEAM_SIZE) if ((count) % ENHANCE_TEAM_SIZE == 0 || i < (count))
+#define ENHANCE_TEAM_FOR(i, count)                                               \
+  _Pragma ("unroll") for (int i##_base = 0, i = threadIdx.x; i##_base < (count); \
+      i##_base += ENHANCE_TEAM_SIZE,                                             \
+      i += ENHANCE_TEAM_SIZE) if ((count) % ENHANCE_TEAM_SIZE == 0 || i < (count))
 #else
 #define ENHANCE_TEAM_FOR(i, count) for (int i = threadIdx.x; i < (count); i += blockDim.x)
 #endif

@@ -28,7 +28,7 @@ enhance_log2 (float value)
   int32_t bits = enhance_float_bits (enhance_maxf (value, 1e-30f));
   int exponent = (bits - enhance_float_bits (0.70710678f)) >> 23;
   float mantissa = enhance_bits_float (bits - exponent * (1 << 23));
-  float t = (mantissa - 1.0f) / (mantissa + 1.0f), tt = t * t;
+  float t = enhance_divide (mantissa - 1.0f, mantissa + 1.0f), tt = t * t;
 
   /* The series of the inverse hyperbolic tangent. */
   return (float) exponent +

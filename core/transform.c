@@ -111,7 +111,7 @@ enhance_transform_slice_size (const EnhancePicture *video, const EnhanceWaveletS
 size_t
 enhance_transform_memory (const EnhancePicture *video, const EnhanceWaveletSettings *settings)
 {
-  Allocator allocator = { 0 };
+  Allocator allocator = {};
 
   lay_out (&(EnhanceTransform){ *settings }, video, &allocator);
   return allocator.total;

@@ -119,7 +119,7 @@ refine_field (State *state, EnhanceCrfField *shared)
 #pragma omp for schedule(dynamic)
   for (int row = 0; row < field.tiles_y; row++)
     enhance_crf_write_tiles (&field, row, &state->windows[omp_get_thread_num ()]);
-#pragma omp master
+#pragma omp masked
   *shared = field;
 }
 

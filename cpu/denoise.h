@@ -41,7 +41,7 @@ enhance_window (const EnhanceSheet *sheet, EnhanceRect area, float *spare)
   if (area.x < 0 || area.y < 0 || area.x + area.width > sheet->width ||
       area.y + area.height > sheet->height)
     return enhance_denoise_window (sheet, area, spare);
-  return (EnhanceWindow){ enhance_sheet_row (sheet, area.y) + area.x, sheet->stride };
+  return (EnhanceWindow) { enhance_sheet_row (sheet, area.y) + area.x, sheet->stride };
 }
 
 /* Blocks and tiles read more rows at once than a processor's own prefetcher follows. This asks for

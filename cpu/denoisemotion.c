@@ -28,7 +28,7 @@ sum_row (const Row *row)
 ENHANCE_INLINE float
 error_at (const EnhanceTarget *target, const float *past, ptrdiff_t stride)
 {
-  Row sums = { 0 };
+  Row sums = {};
 
   ENHANCE_UNROLL
   for (int y = 0; y < ENHANCE_TARGET; y++) {
@@ -111,7 +111,7 @@ fit_block (const EnhanceDenoiseFrame *frame, int x, int y, EnhanceVector guess)
   const EnhanceComponent *luma = &frame->field.components[0];
   int dx = enhance_nearest (guess.x), dy = enhance_nearest (guess.y);
   int left = x * ENHANCE_BLOCK, top = y * ENHANCE_BLOCK, rows = enhance_fit_rows (frame, y);
-  float spare[2][SIDE * SIDE], columns[ENHANCE_SUMS][ENHANCE_BLOCK] = { 0 }, sums[ENHANCE_SUMS];
+  float spare[2][SIDE * SIDE], columns[ENHANCE_SUMS][ENHANCE_BLOCK] = {}, sums[ENHANCE_SUMS];
   EnhanceWindow now =
       enhance_window (&luma->now[0], (EnhanceRect){ left, top, SIDE - 1, SIDE - 1 }, spare[0]);
   EnhanceWindow past = enhance_window (

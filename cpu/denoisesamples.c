@@ -55,10 +55,10 @@ static void
 import_piece (
     const EnhancePicture *picture, int c, EnhanceRect piece, float *restrict to, Extremes *extremes)
 {
-  _Alignas(64) uint16_t samples[ENHANCE_PIECE];
+  alignas (64) uint16_t samples[ENHANCE_PIECE];
 
   if (picture->rgb) {
-    _Alignas(64) EnhanceRgbPiece rgb;
+    alignas (64) EnhanceRgbPiece rgb;
 
     enhance_row_load_rgb (picture, piece.x, piece.y, piece.width, rgb);
     for (int i = 0; i < piece.width; i++) {
@@ -119,7 +119,7 @@ static void
 export_rgb (const EnhanceDenoiseFrame *frame, int x, int y, int count)
 {
   const uint16_t *staged[3];
-  _Alignas(64) EnhanceRgbPiece rgb, fractions;
+  alignas (64) EnhanceRgbPiece rgb, fractions;
 
   for (int c = 0; c < 3; c++) {
     EnhancePlane stage = enhance_stage (frame, c);

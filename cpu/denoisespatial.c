@@ -309,7 +309,7 @@ enhance_denoise_shrink (
     const EnhanceDenoiseFrame *frame, int c, int level, EnhanceRect tile, float *scratch)
 {
   Level job = { &frame->field.components[c], enhance_shrink (frame, c, level), tile };
-  March march = { 0 };
+  March march = {};
 
   if (level == 0) {
     if (frame->levels > 1)

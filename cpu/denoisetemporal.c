@@ -25,7 +25,8 @@ filter_rows (EnhanceWindow from, ptrdiff_t step, int phase, int width, int rows,
 ENHANCE_INLINE void
 move_block (const EnhanceSheet *past, EnhanceRect block, EnhanceShift shift, float *restrict to)
 {
-  float spare[REACH * REACH], across[REACH * ENHANCE_BLOCK] __attribute__ ((aligned (64)));
+  float spare[REACH * REACH];
+  alignas (64) float across[REACH * ENHANCE_BLOCK];
   EnhanceRect area = { block.x + shift.x, block.y + shift.y, block.width, block.height };
 
   if (shift.phase_x == 0 && shift.phase_y == 0) {
@@ -101,7 +102,7 @@ enhance_denoise_predict (const EnhanceField *field, int c, int y)
   const EnhanceComponent *component = &field->components[c];
   const EnhanceVector *vector = field->vectors + (ptrdiff_t) y * field->blocks_x;
   int width = ENHANCE_BLOCK >> component->sub_x, height = ENHANCE_BLOCK >> component->sub_y;
-  float strip[ENHANCE_BLOCK * STRIP] __attribute__ ((aligned (64)));
+  alignas (64) float strip[ENHANCE_BLOCK * STRIP];
 
   for (int left = 0; left < component->now[0].width; left += STRIP) {
     EnhanceRect area = { left, y * height, enhance_min (component->now[0].width - left, STRIP),

@@ -12,8 +12,9 @@
 typedef uint16_t ChromaPiece[2][ENHANCE_PIECE];
 
 ENHANCE_INLINE void
-map_pixels (const EnhanceColourMap *map, bool has_cast, bool fine, const uint16_t *before,
-    const uint8_t *after, EnhanceRgbPiece fractions, EnhanceRgbPiece rgb, int count)
+map_pixels (const EnhanceColourMap *map, EnhanceCorrection correction, bool fine,
+    const uint16_t *before, const uint8_t *after, EnhanceRgbPiece fractions, EnhanceRgbPiece rgb,
+    int count)
 {
   for (int i = 0; i < count; i++) {
     float channels[3];
@@ -21,7 +22,7 @@ map_pixels (const EnhanceColourMap *map, bool has_cast, bool fine, const uint16_
 
     for (int c = 0; c < 3; c++)
       channels[c] = fine ? enhance_fine_value (rgb[c][i], fractions[c][i]) : (float) rgb[c][i];
-    enhance_map_rgb (map, has_cast, (float) before[i] * (1.0f / ENHANCE_FINE), after[i],
+    enhance_map_rgb (map, correction, (float) before[i] * (1.0f / ENHANCE_FINE), after[i],
         (EnhanceRgb){ channels[0], channels[1], channels[2] }, &red, &green, &blue);
     rgb[0][i] = (uint8_t) red;
     rgb[1][i] = (uint8_t) green;
@@ -29,14 +30,24 @@ map_pixels (const EnhanceColourMap *map, bool has_cast, bool fine, const uint16_
   }
 }
 
+ENHANCE_INLINE void
+map_pixels_as_needed (const EnhanceColourMap *map, bool fine, const uint16_t *before,
+    const uint8_t *after, EnhanceRgbPiece fractions, EnhanceRgbPiece rgb, int count)
+{
+  if (map->correction == ENHANCE_CORRECT_NOTHING)
+    map_pixels (map, ENHANCE_CORRECT_NOTHING, fine, before, after, fractions, rgb, count);
+  else
+    map_pixels (map, ENHANCE_CORRECT_ALL, fine, before, after, fractions, rgb, count);
+}
+
 void
 enhance_histeq_map_rgb (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhanceHisteq *histeq = &self->histeq;
   const EnhanceColourMap map = enhance_histeq_colour_map (histeq);
-  _Alignas(64) EnhanceRgbPiece rgb, fractions;
-  _Alignas(64) uint16_t before[ENHANCE_PIECE];
-  _Alignas(64) uint8_t levels[ENHANCE_PIECE] = { 0 }, after[ENHANCE_PIECE];
+  alignas (64) EnhanceRgbPiece rgb, fractions;
+  alignas (64) uint16_t before[ENHANCE_PIECE];
+  alignas (64) uint8_t levels[ENHANCE_PIECE] = {}, after[ENHANCE_PIECE];
 
   if (histeq->has_fractions) {
     enhance_row_load_rgb (&histeq->in, x, y, count, rgb);
@@ -53,11 +64,9 @@ enhance_histeq_map_rgb (const EnhanceCpuHisteq *self, int x, int y, int count)
       before[i] = (uint16_t) (levels[i] * ENHANCE_FINE);
   }
   if (histeq->has_fractions)
-    map_pixels (&map, true, true, before, after, fractions, rgb, count);
-  else if (map.has_cast)
-    map_pixels (&map, true, false, before, after, fractions, rgb, count);
+    map_pixels_as_needed (&map, true, before, after, fractions, rgb, count);
   else
-    map_pixels (&map, false, false, before, after, fractions, rgb, count);
+    map_pixels_as_needed (&map, false, before, after, fractions, rgb, count);
   enhance_row_store_rgb (&histeq->out, x, y, count, rgb);
 }
 
@@ -79,7 +88,7 @@ sum_luma (const EnhancePicture *picture, int x, int y, int count, int *restrict 
   int sub_x = picture->sub_x, rows[2];
   int width = enhance_min (count << sub_x, luma->width - (x << sub_x));
   /* One more for an odd width, rounded up to a cache line. */
-  _Alignas(64) uint16_t samples[2][2 * ENHANCE_PIECE + 32];
+  alignas (64) uint16_t samples[2][2 * ENHANCE_PIECE + 32];
 
   enhance_luma_rows (picture, y, rows);
   const uint16_t *upper = samples[0], *lower = samples[rows[1] != rows[0]];
@@ -111,12 +120,13 @@ store_chroma (const EnhancePicture *picture, int x, int y, int count, ChromaPiec
 }
 
 typedef struct {
-  _Alignas(64) int before[ENHANCE_PIECE], after[ENHANCE_PIECE], luma_fractions[ENHANCE_PIECE];
-  _Alignas(64) ChromaPiece chroma, fractions;
+  alignas (64) int before[ENHANCE_PIECE], after[ENHANCE_PIECE], luma_fractions[ENHANCE_PIECE];
+  alignas (64) ChromaPiece chroma, fractions;
 } Sites;
 
 ENHANCE_INLINE void
-map_sites (const EnhanceColourMap *map, bool has_cast, bool fine, Sites *sites, int count)
+map_sites (
+    const EnhanceColourMap *map, EnhanceCorrection correction, bool fine, Sites *sites, int count)
 {
   for (int i = 0; i < count; i++) {
     float before = enhance_mean_of_four (
@@ -128,10 +138,21 @@ map_sites (const EnhanceColourMap *map, bool has_cast, bool fine, Sites *sites, 
       chroma[c] = fine ? enhance_fine_value (sites->chroma[c][i], sites->fractions[c][i])
                        : (float) sites->chroma[c][i];
     enhance_map_chroma (
-        map, has_cast, before, 0.25f * (float) sites->after[i], chroma[0], chroma[1], &cb, &cr);
+        map, correction, before, 0.25f * (float) sites->after[i], chroma[0], chroma[1], &cb, &cr);
     sites->chroma[0][i] = (uint16_t) cb;
     sites->chroma[1][i] = (uint16_t) cr;
   }
+}
+
+ENHANCE_INLINE void
+map_sites_as_needed (const EnhanceColourMap *map, bool fine, Sites *sites, int count)
+{
+  if (map->correction == ENHANCE_CORRECT_NOTHING)
+    map_sites (map, ENHANCE_CORRECT_NOTHING, fine, sites, count);
+  else if (map->correction == ENHANCE_CORRECT_TINT)
+    map_sites (map, ENHANCE_CORRECT_TINT, fine, sites, count);
+  else
+    map_sites (map, ENHANCE_CORRECT_ALL, fine, sites, count);
 }
 
 void
@@ -147,11 +168,9 @@ enhance_histeq_map_chroma (const EnhanceCpuHisteq *self, int x, int y, int count
   if (histeq->has_fractions) {
     sum_luma (&histeq->fractions, x, y, count, sites.luma_fractions);
     load_chroma (&histeq->fractions, x, y, count, sites.fractions);
-    map_sites (&map, true, true, &sites, count);
-  } else if (map.has_cast) {
-    map_sites (&map, true, false, &sites, count);
+    map_sites_as_needed (&map, true, &sites, count);
   } else {
-    map_sites (&map, false, false, &sites, count);
+    map_sites_as_needed (&map, false, &sites, count);
   }
   store_chroma (&histeq->out, x, y, count, sites.chroma);
 }
@@ -169,8 +188,8 @@ enhance_histeq_sdr_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhancePicture *hdr = &self->histeq.out;
   const EnhanceSdrMap map = enhance_histeq_sdr_map (&self->histeq);
-  _Alignas(64) uint16_t luma[ENHANCE_PIECE];
-  _Alignas(64) ChromaPiece sited, doubled;
+  alignas (64) uint16_t luma[ENHANCE_PIECE];
+  alignas (64) ChromaPiece sited, doubled;
   int sites = enhance_div_up (count, 1 << hdr->sub_x);
 
   enhance_row_load (&hdr->planes[0], x, y, count, luma);
@@ -202,8 +221,8 @@ enhance_histeq_sdr_chroma (const EnhanceCpuHisteq *self, int x, int y, int count
 {
   const EnhancePicture *hdr = &self->histeq.out;
   const EnhanceSdrMap map = enhance_histeq_sdr_map (&self->histeq);
-  _Alignas(64) int sums[ENHANCE_PIECE];
-  _Alignas(64) ChromaPiece chroma;
+  alignas (64) int sums[ENHANCE_PIECE];
+  alignas (64) ChromaPiece chroma;
 
   sum_luma (hdr, x, y, count, sums);
   load_chroma (hdr, x, y, count, chroma);

@@ -7,7 +7,7 @@
 
 /* Neighbouring samples are often equal, so they take turns over this many histograms. */
 #define LANES 4
-_Static_assert(ENHANCE_HISTEQ_MAX_TILES <= ENHANCE_HISTEQ_LANES / LANES, "each tile has its lanes");
+static_assert (ENHANCE_HISTEQ_MAX_TILES <= ENHANCE_HISTEQ_LANES / LANES, "each tile has its lanes");
 
 /* From this many samples on, a histogram of pairs is worth clearing and folding. */
 #define MANY_SAMPLES (1 << 18)
@@ -42,8 +42,8 @@ count_pairs (const uint8_t *bins, int count, EnhanceHistogram *restrict lanes, u
 static const uint8_t *
 load_bins (const EnhanceHisteq *histeq, int x, int y, int count, uint8_t *restrict spare)
 {
-  _Alignas(64) uint16_t samples[ENHANCE_PIECE], places[ENHANCE_PIECE];
-  _Alignas(64) EnhanceRgbPiece rgb;
+  alignas (64) uint16_t samples[ENHANCE_PIECE], places[ENHANCE_PIECE];
+  alignas (64) EnhanceRgbPiece rgb;
 
   if (histeq->in.rgb) {
     enhance_histeq_load_rgb (&histeq->in, x, y, count, rgb, spare);
@@ -91,7 +91,7 @@ static void
 count_tiles (const EnhanceHisteq *histeq, int top, int bottom, EnhanceHistogram *lanes,
     EnhanceHistogram *histograms)
 {
-  int right = histeq->area.x + histeq->area.width, tile_ends[ENHANCE_HISTEQ_MAX_TILES] = { 0 };
+  int right = histeq->area.x + histeq->area.width, tile_ends[ENHANCE_HISTEQ_MAX_TILES] = {};
   uint8_t spare[ENHANCE_PIECE];
 
   for (int column = 0; column < histeq->tiles_x; column++)

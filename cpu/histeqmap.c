@@ -156,7 +156,7 @@ enhance_histeq_map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count,
   const EnhanceHisteq *histeq = &self->histeq;
   const uint16_t *weights = self->weights + x;
   int place = enhance_histeq_row (histeq, y), first, end;
-  _Alignas(64) Corners corners;
+  alignas (64) Corners corners;
 
   if (has_one_tile (histeq)) {
     look_up_only_tile (self, from, to, count);
@@ -181,7 +181,7 @@ void
 enhance_histeq_map_fine (const EnhanceCpuHisteq *self, int x, int y, int count,
     const uint16_t *restrict from, uint8_t *restrict to)
 {
-  _Alignas(64) uint8_t levels[2][ENHANCE_PIECE] = { { 0 } }, results[2][ENHANCE_PIECE];
+  alignas (64) uint8_t levels[2][ENHANCE_PIECE] = {}, results[2][ENHANCE_PIECE];
 
   for (int i = 0; i < count; i++) {
     levels[0][i] = (uint8_t) (from[i] >> ENHANCE_FRACTION_BITS);
@@ -198,8 +198,8 @@ map_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhanceHisteq *histeq = &self->histeq;
   const EnhancePlane *out = &histeq->out.planes[0];
-  _Alignas(64) uint8_t spare[2][ENHANCE_PIECE], results[ENHANCE_PIECE];
-  _Alignas(64) uint16_t samples[ENHANCE_PIECE];
+  alignas (64) uint8_t spare[2][ENHANCE_PIECE], results[ENHANCE_PIECE];
+  alignas (64) uint16_t samples[ENHANCE_PIECE];
   const uint8_t *from = enhance_histeq_load_bytes (&histeq->in.planes[0], x, y, count, spare[0]);
   uint8_t *to = out->step == 1 ? enhance_plane_at (out, x, y) : results;
 
@@ -237,8 +237,8 @@ map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
   const EnhanceHisteq *histeq = &self->histeq;
   const EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->state.bins);
   const uint16_t *weights = self->weights + x;
-  _Alignas(64) uint16_t samples[ENHANCE_PIECE], fractions[ENHANCE_PIECE], places[ENHANCE_PIECE];
-  _Alignas(64) int16_t sides[2 * (ENHANCE_HISTEQ_BINS + 1)] = { 0 }, near[ENHANCE_PIECE][4];
+  alignas (64) uint16_t samples[ENHANCE_PIECE], fractions[ENHANCE_PIECE], places[ENHANCE_PIECE];
+  alignas (64) int16_t sides[2 * (ENHANCE_HISTEQ_BINS + 1)] = {}, near[ENHANCE_PIECE][4];
   int first, end;
 
   enhance_row_load (&histeq->in.planes[0], x, y, count, samples);

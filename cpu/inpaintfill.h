@@ -18,7 +18,7 @@
 #include <omp.h>
 #include <string.h>
 
-_Static_assert(ENHANCE_MAX_THREADS <= ENHANCE_CREW_PARTS, "each thread needs a part");
+static_assert (ENHANCE_MAX_THREADS <= ENHANCE_CREW_PARTS, "each thread needs a part");
 
 ENHANCE_INLINE void
 copy_block (EnhanceInpaintBlock block, const EnhanceCrew *crew)
@@ -34,7 +34,7 @@ copy_block (EnhanceInpaintBlock block, const EnhanceCrew *crew)
 void
 ENHANCE_CPU_SYMBOL (ENHANCE_INPAINT_FILL) (const EnhanceInpaint *inpaint, int threads)
 {
-  EnhanceTally board[2 * ENHANCE_CREW_PARTS] = { 0 };
+  EnhanceTally board[2 * ENHANCE_CREW_PARTS] = {};
 
 #pragma omp parallel num_threads(threads)
   {

@@ -31,7 +31,8 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
-openmp_dep = dependency('openmp')
+# dependency('openmp') in meson 1.0 rejects GCC 16's version of OpenMP.
+openmp_dep = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
 cpu_builds = []
 foreach level, flags : cpu_levels
   cpu_builds += static_library('enhance-' + level, cpu_operations,

@@ -15,7 +15,7 @@
 #define LEAD 16 /* floats before a tile's first pair: the halo, aligned to a cache line */
 
 typedef struct {
-  _Alignas(64) float halves[2][LEAD + TILE_PAIRS + LEAD];
+  alignas (64) float halves[2][LEAD + TILE_PAIRS + LEAD];
 } Row;
 
 typedef struct {

@@ -32,7 +32,7 @@ crf_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
 static void
 copy_colour (const State *state, const EnhanceJob *job, EnhanceCudaQueue *queue)
 {
-  EnhanceCudaCrfCopies argument = { 0 };
+  EnhanceCudaCrfCopies argument = {};
   int count = enhance_crf_plan_copies (job, argument.copies);
   const EnhanceCrfCopy *largest = &argument.copies[0];
   int pieces = enhance_div_up (largest->bytes, ENHANCE_CUDA_ROW_ALIGNMENT) * largest->rows;

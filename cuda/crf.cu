@@ -62,7 +62,7 @@ gather (const __grid_constant__ EnhanceCudaCrf crf)
   int column = own_column () - field->margin, row = own_row () - field->margin;
   int left = enhance_clamp (column, 0, field->width - 1) * field->cell;
   int top = enhance_clamp (row, 0, field->height - 1) * field->cell;
-  int sums[4] = { 0 };
+  int sums[4] = {};
 
   take_turn ();
   if (column >= enhance_crf_columns_end (field) || row >= enhance_crf_rows_end (field))

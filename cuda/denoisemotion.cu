@@ -197,7 +197,7 @@ ENHANCE_DENOISE_KERNEL (search_half, ENHANCE_DENOISE_THREADS, 4)
   int dx = enhance_nearest (guess.x), dy = enhance_nearest (guess.y);
   int x = turn.x * ENHANCE_BLOCK + threadIdx.x % LANES, y = turn.y * ENHANCE_BLOCK;
   int rows = enhance_fit_rows (&argument.frame, turn.y);
-  float sums[ENHANCE_SUMS] = { 0 }, right[ENHANCE_SUMS] = { 0 };
+  float sums[ENHANCE_SUMS] = {}, right[ENHANCE_SUMS] = {};
 
   fit_column (&field->components[0], x, y, rows, dx, dy, sums);
   fit_column (&field->components[0], x + LANES, y, rows, dx, dy, right);

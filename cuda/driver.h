@@ -45,7 +45,7 @@
 /* clang-format on */
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member */
-#define ENHANCE_CUDA_MEMBER(name) __typeof__ (name) *name;
+#define ENHANCE_CUDA_MEMBER(name) typeof (name) *name;
 typedef struct {
   ENHANCE_CUDA_FUNCTIONS (ENHANCE_CUDA_MEMBER)
 } EnhanceCudaDriver;

@@ -15,7 +15,15 @@ typedef struct {
   EnhanceCudaKernel survey, find_scene, count, report, sdr_luma, sdr_chroma;
   EnhanceCudaKernel map[2], map_chroma[2]; /* without fractions, and with */
   int run;
+  bool chroma_with_luma;
 } State;
+
+/* In the commonest video, a thread's luma is just what a run of chroma belongs to. */
+static bool
+maps_chroma_with_luma (const EnhancePicture *in)
+{
+  return in->sub_y && in->planes[0].depth == 8 && in->planes[0].width % 2 == 0 && !in->interlaced;
+}
 
 static void
 histeq_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
@@ -43,6 +51,11 @@ histeq_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
     count = "count_deep";
     map = "map_deep";
     map_fine = "map_fine_deep";
+  } else if (maps_chroma_with_luma (&setup->in)) {
+    state->chroma_with_luma = true;
+    map = "map_420";
+    map_fine = "map_fine_420";
+    state->run = ENHANCE_HISTEQ_RUN;
   } else {
     map = tiles == 1 ? "map_bytes_globally" : map;
     state->run = ENHANCE_HISTEQ_RUN;
@@ -110,7 +123,7 @@ histeq_process (void *data, const EnhanceJob *job, EnhanceCudaQueue *queue)
     enhance_cuda_launch (queue, state->survey,
         (EnhanceCudaGrid){ { ENHANCE_HISTEQ_CELLS }, { ENHANCE_SURVEY_PER_CELL } }, argument);
     enhance_cuda_launch (queue, state->find_scene,
-        (EnhanceCudaGrid){ .threads = { ENHANCE_HISTEQ_TEAM }, .early = true }, argument);
+        (EnhanceCudaGrid){ .threads = { ENHANCE_HISTEQ_SCENE_TEAM }, .early = true }, argument);
   }
   enhance_cuda_launch (queue, state->count, count_grid (histeq, queue), argument);
   if (job->report)
@@ -120,7 +133,7 @@ histeq_process (void *data, const EnhanceJob *job, EnhanceCudaQueue *queue)
     return;
   enhance_cuda_launch (queue, state->map[histeq->has_fractions],
       map_grid (&in->planes[0], state->run, ENHANCE_HISTEQ_MAP_ROWS), argument);
-  if (in->colours == 3 && !in->rgb)
+  if (in->colours == 3 && !in->rgb && !state->chroma_with_luma)
     enhance_cuda_launch (queue, state->map_chroma[histeq->has_fractions],
         map_grid (&in->planes[1], ENHANCE_HISTEQ_SHORT_RUN, 1), argument);
   if (histeq->to_sdr)

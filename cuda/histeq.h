@@ -3,9 +3,10 @@
 /* What the histeq launcher and its kernels share. */
 #pragma once
 
-#include "core/histeqsurvey.h"
+#include "core/histeqprobes.h"
 
-#define ENHANCE_HISTEQ_TEAM 512 /* threads of a block that counts, or that finds the scene */
+#define ENHANCE_HISTEQ_TEAM 512 /* threads of a block that counts */
+#define ENHANCE_HISTEQ_SCENE_TEAM 256
 
 /* Blocks that share a tile add to so many copies of its histogram, and queue less for each. */
 #define ENHANCE_HISTEQ_COPIES 4

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Maps colour after the luma, and turns HDR into SDR. */
-#include "core/histeqcolour.h"
 #include "core/histeqsdr.h"
-#include "cuda/histeqmap.cuh"
+#include "cuda/histeqcolour.cuh"
 
 template <bool FINE>
 ENHANCE_INLINE void
@@ -40,11 +39,13 @@ map_pixels (const EnhanceHisteq *histeq)
         after[i] = mix (columns.table[i] + before[i], columns.weights[i]) >> 16;
       }
     }
+    with_correction (&map, [&] (EnhanceCorrection correction) {
 #pragma unroll
-    for (int i = 0; i < SHORT_RUN; i++)
-      enhance_map_rgb (&map, map.has_cast, unit * before[i], after[i],
-          EnhanceRgb{ unit * rgb[0][i], unit * rgb[1][i], unit * rgb[2][i] }, &rgb[0][i],
-          &rgb[1][i], &rgb[2][i]);
+      for (int i = 0; i < SHORT_RUN; i++)
+        enhance_map_rgb (&map, correction, unit * before[i], after[i],
+            EnhanceRgb{ unit * rgb[0][i], unit * rgb[1][i], unit * rgb[2][i] }, &rgb[0][i],
+            &rgb[1][i], &rgb[2][i]);
+    });
     enhance_run_store_rgb (&histeq->in, &histeq->out, x, y, rgb);
   }
 }
@@ -93,40 +94,18 @@ template <bool FINE>
 ENHANCE_INLINE void
 map_sites (const EnhanceHisteq *histeq)
 {
-  const EnhancePicture *in = &histeq->in, *out = &histeq->out;
   int x = first_column<SHORT_RUN> (), y = nth_row (0, 1);
-  int samples[3][SHORT_RUN], fractions[SHORT_RUN], after[SHORT_RUN];
-  float before[3][SHORT_RUN];
+  LumaSums sums;
 
-  if (x >= in->planes[1].width || y >= in->planes[1].height)
+  if (x >= histeq->in.planes[1].width || y >= histeq->in.planes[1].height)
     return;
-  sum_luma (in, x, y, samples[0]);
+  prefetch_chroma<FINE> (histeq, x, y);
+  sum_luma (&histeq->in, x, y, sums.before);
   if constexpr (FINE)
-    sum_luma (&histeq->fractions, x, y, fractions);
-#pragma unroll
-  for (int i = 0; i < SHORT_RUN; i++)
-    before[0][i] =
-        FINE ? enhance_mean_of_four (samples[0][i], fractions[i]) : 0.25f * samples[0][i];
-#pragma unroll
-  for (int c = 1; c < 3; c++) {
-    enhance_run_load (&in->planes[c], x, y, samples[c]);
-    if constexpr (FINE)
-      enhance_run_load (&histeq->fractions.planes[c], x, y, fractions);
-#pragma unroll
-    for (int i = 0; i < SHORT_RUN; i++)
-      before[c][i] =
-          FINE ? enhance_fine_value (samples[c][i], fractions[i]) : (float) samples[c][i];
-  }
+    sum_luma (&histeq->fractions, x, y, sums.fractions);
   enhance_await_previous ();
-
-  const EnhanceColourMap map = enhance_histeq_colour_map (histeq);
-
-  sum_luma (out, x, y, after);
-#pragma unroll
-  for (int i = 0; i < SHORT_RUN; i++)
-    enhance_map_chroma (&map, map.has_cast, before[0][i], 0.25f * after[i], before[1][i],
-        before[2][i], &samples[1][i], &samples[2][i]);
-  enhance_run_store_chroma (out, x, y, samples[1], samples[2]);
+  sum_luma (&histeq->out, x, y, sums.after);
+  map_chroma_run<FINE> (histeq, x, y, sums);
 }
 
 WIDE_KERNEL

@@ -47,7 +47,7 @@ load_bins (const EnhancePicture *in, const EnhanceDeepMap *map, int x, int y, in
       bins[i] = enhance_rgb_luma (rgb[0][i], rgb[1][i], rgb[2][i]);
   } else {
     EnhancePlane luma = INPUT == DEEP ? enhance_known_deep_luma (in->planes[0])
-                                      : enhance_known_8_bit_luma (in->planes[0]);
+                                      : enhance_known_bytes (in->planes[0]);
 
     enhance_run_load (&luma, x, y, bins);
   }

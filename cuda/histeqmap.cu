@@ -1,44 +1,65 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Maps luma through the tables. */
-#include "cuda/histeqmap.cuh"
+/* Maps luma through the tables, and the chroma of 8-bit 4:2:0 with it. */
+#include "cuda/histeqcolour.cuh"
+
+ENHANCE_INLINE void
+sum_squares (const uint32_t (&rows)[ROWS][RUN / 4], int (&sums)[SHORT_RUN])
+{
+  static_assert (ROWS == 2 && RUN == 2 * SHORT_RUN);
+#pragma unroll
+  for (int i = 0; i < SHORT_RUN; i++) {
+    uint32_t pair = 0x0101u << i % 2 * 16;
+
+    sums[i] = __dp4a (rows[0][i / 2], pair, __dp4a (rows[1][i / 2], pair, 0u));
+  }
+}
 
 /* Once the tables are ready, every thread calls prepare(). Then map_word(y, first, word, fractions)
  * maps the four samples from number @first of the thread's run in row @y. */
-template <bool FINE, typename Prepare, typename MapWord>
+template <bool FINE, bool CHROMA, typename Prepare, typename MapWord>
 ENHANCE_INLINE void
 map_luma (const EnhanceHisteq *histeq, Prepare prepare, MapWord map_word)
 {
-  const EnhancePlane in = enhance_known_8_bit_luma (histeq->in.planes[0]);
-  const EnhancePlane rest = enhance_known_8_bit_luma (histeq->fractions.planes[0]);
-  const EnhancePlane out = enhance_known_8_bit_luma (histeq->out.planes[0]);
+  const EnhancePlane in = enhance_known_bytes (histeq->in.planes[0]);
+  const EnhancePlane rest = enhance_known_bytes (histeq->fractions.planes[0]);
+  const EnhancePlane out = enhance_known_bytes (histeq->out.planes[0]);
   const EnhancePlane *alpha = &histeq->in.planes[ENHANCE_ALPHA];
-  int x = first_column<RUN> ();
+  int x = first_column<RUN> (), pair = nth_row (0, 1), rows[ROWS];
   alignas (16) uint32_t packed[ROWS][RUN / 4], fractions[ROWS][RUN / 4] = {};
+  bool inside = x < in.width && ROWS * pair < in.height;
+  LumaSums sums;
 
 #pragma unroll
   for (int n = 0; n < ROWS; n++) {
-    enhance_run_load_bytes<RUN> (&in, x, nth_row (n, ROWS), packed[n]);
+    rows[n] = enhance_min (ROWS * pair + n, in.height - 1);
+    enhance_run_load_bytes<RUN> (&in, x, rows[n], packed[n]);
     if constexpr (FINE)
-      enhance_run_load_bytes<RUN> (&rest, x, nth_row (n, ROWS), fractions[n]);
+      enhance_run_load_bytes<RUN> (&rest, x, rows[n], fractions[n]);
   }
+  if (CHROMA && inside)
+    prefetch_chroma<FINE> (histeq, x / 2, pair);
+  sum_squares (packed, sums.before);
+  sum_squares (fractions, sums.fractions);
   enhance_await_previous ();
   prepare ();
 #pragma unroll
   for (int n = 0; n < ROWS; n++)
 #pragma unroll
     for (int i = 0; i < RUN / 4; i++)
-      packed[n][i] = map_word (nth_row (n, ROWS), 4 * i, packed[n][i], fractions[n][i]);
+      packed[n][i] = map_word (rows[n], 4 * i, packed[n][i], fractions[n][i]);
+  if (!inside)
+    return;
 #pragma unroll
   for (int n = 0; n < ROWS; n++) {
-    int y = nth_row (n, ROWS);
-
-    if (x >= in.width || y >= in.height)
-      return;
-    enhance_run_store_bytes<RUN> (&out, x, y, packed[n]);
+    enhance_run_store_bytes<RUN> (&out, x, rows[n], packed[n]);
     if (alpha->width)
-      *(uint4 *) enhance_plane_at (&histeq->out.planes[ENHANCE_ALPHA], x, y) =
-          *(const uint4 *) enhance_plane_at (alpha, x, y);
+      *(uint4 *) enhance_plane_at (&histeq->out.planes[ENHANCE_ALPHA], x, rows[n]) =
+          *(const uint4 *) enhance_plane_at (alpha, x, rows[n]);
+  }
+  if constexpr (CHROMA) {
+    sum_squares (packed, sums.after);
+    map_chroma_run<FINE, true> (histeq, x / 2, pair, sums);
   }
 }
 
@@ -51,48 +72,54 @@ gather_bytes (const uint32_t (&values)[4])
       __byte_perm (values[2], values[3], 0x40 + 0x11 * BYTE), 0x5410);
 }
 
-WIDE_KERNEL
-map_bytes (const __grid_constant__ EnhanceCudaHisteq argument)
+template <bool FINE, bool CHROMA>
+ENHANCE_INLINE void
+map_by_tiles (const EnhanceHisteq *histeq)
 {
   enhance_admit_next ();
-  const Columns<RUN> columns = place_columns<RUN> (&argument.histeq);
+  const Columns<RUN> columns = place_columns<RUN> (histeq);
 
-  map_luma<false> (
-      &argument.histeq, [] {},
-      [&] (int y, int first, uint32_t word, uint32_t) {
-        const RowMixer mix (&argument.histeq, y);
+  map_luma<FINE, CHROMA> (
+      histeq, [] {},
+      [&] (int y, int first, uint32_t word, uint32_t fractions) {
+        const RowMixer mix (histeq, y);
         uint32_t results[4];
 
 #pragma unroll
-        for (int i = 0; i < 4; i++)
-          results[i] = mix (
-              __byte_perm (word, columns.table[first + i], 0x7650 + i), columns.weights[first + i]);
-        return gather_bytes<2> (results);
+        for (int i = 0; i < 4; i++) {
+          uint32_t table = columns.table[first + i], across = columns.weights[first + i];
+          int fine = enhance_fine (
+              __byte_perm (word, 0, 0x4440 + i), __byte_perm (fractions, 0, 0x4440 + i));
+
+          results[i] = FINE ? mix.fine (table, enhance_histeq_between (fine), across)
+                            : mix (__byte_perm (word, table, 0x7650 + i), across);
+        }
+        return gather_bytes<FINE ? 0 : 2> (results);
       });
+}
+
+WIDE_KERNEL
+map_bytes (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  map_by_tiles<false, false> (&argument.histeq);
 }
 
 WIDE_KERNEL
 map_fine (const __grid_constant__ EnhanceCudaHisteq argument)
 {
-  enhance_admit_next ();
-  const Columns<RUN> columns = place_columns<RUN> (&argument.histeq);
+  map_by_tiles<true, false> (&argument.histeq);
+}
 
-  map_luma<true> (
-      &argument.histeq, [] {},
-      [&] (int y, int first, uint32_t word, uint32_t fractions) {
-        const RowMixer mix (&argument.histeq, y);
-        uint32_t results[4];
+WIDE_KERNEL
+map_420 (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  map_by_tiles<false, true> (&argument.histeq);
+}
 
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-          int fine = enhance_fine (
-              __byte_perm (word, 0, 0x4440 + i), __byte_perm (fractions, 0, 0x4440 + i));
-
-          results[i] = mix.fine (
-              columns.table[first + i], enhance_histeq_between (fine), columns.weights[first + i]);
-        }
-        return gather_bytes<0> (results);
-      });
+WIDE_KERNEL
+map_fine_420 (const __grid_constant__ EnhanceCudaHisteq argument)
+{
+  map_by_tiles<true, true> (&argument.histeq);
 }
 
 /* A table of bytes in shared memory serves a warp at once; the quads would take several turns. */
@@ -112,14 +139,15 @@ map_bytes_globally (const __grid_constant__ EnhanceCudaHisteq argument)
   };
 
   enhance_admit_next ();
-  map_luma<false> (&argument.histeq, fetch_levels, [&] (int y, int first, uint32_t word, uint32_t) {
-    uint32_t results[4];
+  map_luma<false, false> (
+      &argument.histeq, fetch_levels, [&] (int y, int first, uint32_t word, uint32_t) {
+        uint32_t results[4];
 
 #pragma unroll
-    for (int i = 0; i < 4; i++)
-      results[i] = levels[__byte_perm (word, 0, 0x4440 + i)];
-    return gather_bytes<0> (results);
-  });
+        for (int i = 0; i < 4; i++)
+          results[i] = levels[__byte_perm (word, 0, 0x4440 + i)];
+        return gather_bytes<0> (results);
+      });
 }
 
 /* enhance_blend() between the two halves of a word, in two instructions. The weights are bytes, so

@@ -2,14 +2,14 @@
 
 /* Surveys a frame, and finds its scene. */
 /* The survey's teams are smaller, but have no loop longer than themselves. */
-#define ENHANCE_TEAM_SIZE 512
+#define ENHANCE_TEAM_SIZE 256
 
 #include "core/histeqscene.h"
 #include "cuda/fetch.cuh"
 #include "cuda/histeq.h"
 #include "cuda/overlap.cuh"
 
-static_assert (ENHANCE_HISTEQ_TEAM == ENHANCE_TEAM_SIZE);
+static_assert (ENHANCE_HISTEQ_SCENE_TEAM == ENHANCE_TEAM_SIZE);
 
 extern "C" __global__ void
 survey (const __grid_constant__ EnhanceCudaHisteq argument)

@@ -26,8 +26,10 @@ cuda_sources = files(
 toolkit_bin = import('fs').parent(nvcc.full_path())
 bin2c = find_program(toolkit_bin / 'bin2c', 'bin2c')
 
-nvcc_flags = ['-std=c++17', '--fmad=false', '-Xfatbin=-compress-all',
-  '-I', meson.project_source_root()]
+# C++20 is the newest that CUDA 12 and 13.0 know. The host compiler only preprocesses here, so it
+# may be newer than nvcc expects.
+nvcc_flags = ['-std=c++20', '-allow-unsupported-compiler', '--fmad=false',
+  '-Xfatbin=-compress-all', '-I', meson.project_source_root()]
 if get_option('debug')
   nvcc_flags += '-lineinfo'
 endif

@@ -11,7 +11,7 @@ ENHANCE_INLINE void
 enhance_admit_next (void)
 {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile ("griddepcontrol.launch_dependents;");
 #endif
 }
 
@@ -21,7 +21,7 @@ ENHANCE_INLINE void
 enhance_await_previous (void)
 {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile ("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
@@ -29,5 +29,5 @@ enhance_await_previous (void)
 ENHANCE_INLINE void
 enhance_prefetch (const void *address)
 {
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+  asm volatile ("prefetch.global.L1 [%0];" ::"l"(address));
 }

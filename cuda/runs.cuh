@@ -43,11 +43,11 @@ enhance_words_store (uint8_t *to, const uint32_t (&words)[WORDS])
 
 /* These restate what is known of a plane, which spares a kernel the code for other packings. */
 ENHANCE_INLINE EnhancePlane
-enhance_known_8_bit_luma (EnhancePlane luma)
+enhance_known_bytes (EnhancePlane plane)
 {
-  luma.depth = 8;
-  luma.step = luma.step == 1 ? 1 : 2;
-  return luma;
+  plane.depth = 8;
+  plane.step = plane.step == 1 ? 1 : 2;
+  return plane;
 }
 
 ENHANCE_INLINE EnhancePlane

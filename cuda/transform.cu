@@ -415,7 +415,7 @@ KERNEL (show, 8)
 
     /* Lanes take single pixels in turn, as a band starts at any column. */
     for (int i = 0, x = place.x - threadIdx.x * (RUN - 1); i < RUN && x < picture->width;
-         i++, x += 32) {
+        i++, x += 32) {
       if (x >= view.end)
         view = enhance_band_view (pass, x, y);
       enhance_plane_set (picture, x, y,

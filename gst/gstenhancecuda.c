@@ -384,7 +384,7 @@ GstEnhanceBackend *
 gst_enhance_cuda_backend_new (
     GstElement *element, int device_id, GstEnhanceTransfers *transfers, GError **error)
 {
-  GstEnhanceDevice device = { 0 };
+  GstEnhanceDevice device = {};
 
   if (!gst_enhance_device_open (&device, element, device_id, error)) {
     if (device_id < 0 && g_error_matches (*error, ENHANCE_CUDA_ERROR, CUDA_ERROR_NO_DEVICE))

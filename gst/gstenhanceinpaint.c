@@ -40,7 +40,7 @@ static gboolean
 parse_regions (const char *text, gpointer field)
 {
   g_auto (GStrv) parts = g_strsplit (text ? text : "", ";", -1);
-  EnhanceInpaintRegions regions = { 0 };
+  EnhanceInpaintRegions regions = {};
 
   for (char **part = parts; *part; part++)
     if (*g_strstrip (*part) &&

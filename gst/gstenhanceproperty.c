@@ -2,8 +2,6 @@
 
 #include "gstenhanceproperty.h"
 
-#include <stdbool.h>
-
 GType
 gst_enhance_enum_type (const char *name, const GEnumValue *values)
 {

@@ -29,7 +29,7 @@ gst_enhance_device_size (const GstEnhanceFormat *format)
 GstEnhanceBlocks
 gst_enhance_device_blocks (const GstEnhanceFormat *format, guint8 *start)
 {
-  GstEnhanceBlocks blocks = { 0 };
+  GstEnhanceBlocks blocks = {};
 
   for (guint i = 0; i < format->n_blocks; i++) {
     blocks.data[i] = start;
@@ -133,7 +133,7 @@ stage_range (const GstEnhanceStagedUpload *upload, gsize begin, gsize end)
       rows = 1;
     }
     for (gsize row = (MAX (begin, offset) - offset) / stride;
-         row < rows && offset + row * stride < end; row++) {
+        row < rows && offset + row * stride < end; row++) {
       const guint8 *source = upload->from->data[i] + (gssize) row * upload->from->stride[i];
       gsize start = offset + row * stride;
       gsize first = MAX (begin, start), last = MIN (end, start + length);

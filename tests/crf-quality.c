@@ -16,7 +16,7 @@ measure (const char *backend, const char *settings, Scene scene, int frames)
 {
   g_autoptr (Rig) rig = rig_new (scene.info, "%scrf %s", backend, settings);
   Image *last[2] = { NULL };
-  double wrong[2] = { 0 }, flips[2] = { 0 };
+  double wrong[2] = {}, flips[2] = {};
 
   for (int n = 0; n < frames; n++) {
     Image *in = scene_frame (&scene, n), *now[2] = { in, rig_process (rig, in) };

@@ -338,7 +338,7 @@ test_memory (void)
     EnhancePlane plane = { .width = sizes[i][0], .height = sizes[i][1], .depth = 16 };
     Counter counter = { { count_bytes } };
     EnhanceSetup setup = { .in = { { plane, plane, plane }, 3 }, .arena = &counter.arena };
-    EnhanceDenoiser denoiser = { 0 };
+    EnhanceDenoiser denoiser = {};
     double per_pixel;
 
     enhance_denoiser_open (&denoiser, &setup);

@@ -73,7 +73,7 @@ intercept (const char *name, Nature *nature, AnyFunction function, const guintpt
         #name, &nature, (AnyFunction) (GCallback) real.name, (guintptr[]){ a, b, c, d }); \
   }
 #define INSTALL_INTERCEPTOR(name) \
-  enhance_cuda.name = (__typeof__ (name) *) (GCallback) intercept_##name;
+  enhance_cuda.name = (typeof (name) *) (GCallback) intercept_##name;
 
 ENHANCE_CUDA_FUNCTIONS (DEFINE_INTERCEPTOR)
 
@@ -114,7 +114,7 @@ static Outcome
 run_once (GstElement *element, const Image *in, const GPtrArray *expected, int failing)
 {
   g_autoptr (GstBus) bus = gst_bus_new ();
-  Outcome outcome = { 0 };
+  Outcome outcome = {};
 
   gst_element_set_bus (element, bus);
   calls = 0;

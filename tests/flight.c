@@ -23,7 +23,7 @@ deliver (gpointer frame, gpointer data)
 static void
 test_order_and_depth (void)
 {
-  Sink sink = { 0 };
+  Sink sink = {};
   GstEnhanceFlight *flight = gst_enhance_flight_new ("test", deliver, &sink);
 
   for (int number = 1; number <= 500; number++) {

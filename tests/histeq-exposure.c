@@ -160,6 +160,23 @@ test_night_sky (const char *backend, const char *format)
   }
 }
 
+static Colour
+paint_colour_noise (int x, int y, gconstpointer data)
+{
+  Colour night = paint_night (x, y, &(Sky){ 4, 1, 0, 0 });
+
+  return (Colour){ night.luma, 2.5 * noise_at (x, y, 1) - 1, 2.5 * noise_at (x, y, 2) + 1 };
+}
+
+static void
+test_night_twins (void)
+{
+  g_auto (Pair) cpu = enhance ("cpu", "Y444", paint_colour_noise, NULL);
+  g_auto (Pair) cuda = enhance ("cuda", "Y444", paint_colour_noise, NULL);
+
+  g_assert_cmpint (image_distance (cpu.out, cuda.out), ==, 0);
+}
+
 /* Flat blocks, on multiples of the step that @data points to. */
 static Colour
 paint_blocks (int x, int y, gconstpointer data)
@@ -383,7 +400,7 @@ test_white_balance_is_steady (const char *backend)
   g_autoptr (Image) room = image_paint (info, paint_under_lamp, lamps[0]);
   g_autoptr (Image) coat = image_paint (info, paint_red_coat, lamps[0]);
   g_autoptr (Rig) rig = rig_new (info, "%shisteq white-balance=1", backend);
-  Statistics before = { 0 };
+  Statistics before = {};
 
   for (int frame = 0; frame < 8; frame++) {
     g_autoptr (Image) out = rig_process (rig, frame % 4 < 2 ? room : coat);
@@ -404,6 +421,7 @@ main (int argc, char **argv)
   test_add_formats ("/histeq/exposure/slides", test_slides);
   test_add_formats ("/histeq/exposure/backlit", test_backlit);
   test_add_formats ("/histeq/exposure/night-sky", test_night_sky);
+  test_add_gpu ("/histeq/exposure/night-twins", test_night_twins);
   test_add_formats ("/histeq/exposure/only-the-picture", test_only_the_picture_counts);
   test_add_twins ("/histeq/exposure/codec-blocks", test_codec_blocks);
   test_add_twins ("/histeq/exposure/noise", test_noise_limits_gain);

@@ -27,7 +27,7 @@ typedef struct {
 static Film
 random_film (GRand *random)
 {
-  Film film = { 0 };
+  Film film = {};
 
   film.scene = g_rand_int_range (random, 0, 1000);
   film.cut = g_rand_int_range (random, 1, 2 * FRAMES);

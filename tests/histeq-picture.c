@@ -302,7 +302,7 @@ test_narrow_band_uses_all_levels (const char *backend)
 
   for (gsize s = 0; s < G_N_ELEMENTS (cases); s++) {
     g_autoptr (Image) out = equalised (backend, cases[s].settings, in);
-    gboolean used[256] = { 0 };
+    gboolean used[256] = {};
 
     for (int i = 0; i < WIDTH * HEIGHT; i++)
       used[out->samples[0][i]] = TRUE;

@@ -11,7 +11,7 @@ static Image *
 reference_global (const Image *in)
 {
   Image *out = image_copy (in);
-  int pixels = in->width[0] * in->height[0], below[256] = { 0 }, darkest = 255;
+  int pixels = in->width[0] * in->height[0], below[256] = {}, darkest = 255;
 
   for (int i = 0; i < pixels; i++) {
     below[in->samples[0][i]]++;
@@ -28,7 +28,7 @@ reference_global (const Image *in)
 static void
 reference_tile (const Image *in, GstVideoRectangle tile, double clip_limit, int *table)
 {
-  int pixels = tile.w * tile.h, counts[256] = { 0 }, clipped = 0, sum = 0;
+  int pixels = tile.w * tile.h, counts[256] = {}, clipped = 0, sum = 0;
   int limit = clip_limit > 0 ? MAX ((int) (clip_limit * pixels / 256), 1) : pixels;
 
   for (int i = 0; i < pixels; i++) {
@@ -47,7 +47,7 @@ reference_tile (const Image *in, GstVideoRectangle tile, double clip_limit, int 
 static Image *
 reference_clahe (const Image *in, double clip_limit, int columns, int rows)
 {
-  g_autofree int *tables = g_new (int, (gsize) columns *rows * 256);
+  g_autofree int *tables = g_new (int, (gsize) columns * rows * 256);
   int width = in->width[0], height = in->height[0];
   Image *out = image_copy (in);
 

@@ -109,7 +109,7 @@ reference (Case c, const GPtrArray *clip)
 {
   const Image *first = clip->pdata[0];
   int unit = 1 << c.levels, sizes[4][3], components = GST_VIDEO_INFO_N_COMPONENTS (&first->info);
-  gssize offsets[5] = { 0 };
+  gssize offsets[5] = {};
 
   for (int k = 0; k < components; k++) {
     sizes[k][0] = GST_ROUND_UP_N (first->width[k], unit);

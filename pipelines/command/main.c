@@ -21,7 +21,7 @@ run (Command *command, gchar **names, GError **error)
 int
 main (int argc, char **argv)
 {
-  Command command = { 0 };
+  Command command = {};
   g_auto (GStrv) names = NULL;
   g_autoptr (GError) error = NULL;
   g_autoptr (GOptionContext) options = g_option_context_new (NULL);

@@ -85,7 +85,7 @@ static void
 sweep_formats (const char *elements, Memory memory)
 {
   g_autoptr (GstCaps) device_caps = gst_caps_from_string ("x,format=" GST_ENHANCE_CUDA_FORMATS);
-  double costs[GST_VIDEO_FORMAT_NV12_10LE40 + 64] = { 0 };
+  double costs[GST_VIDEO_FORMAT_NV12_10LE40 + 64] = {};
 
   g_print ("\n  1080p:");
   for (const char *const *format = all_formats; *format; format++) {

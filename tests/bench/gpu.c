@@ -72,7 +72,7 @@ bench_cameras (void)
   const char *length = g_getenv ("BENCH_SECONDS");
   int seconds = length ? (int) g_ascii_strtoll (length, NULL, 10) : 60;
   Feed feed = { video_info ("NV12", 1920, 1080), MEMORY_PAGEABLE, TRUE };
-  Outcome total = { 0 };
+  Outcome total = {};
   Run *runs[CAMERAS];
 
   g_print ("%d live 1080p30 cameras, pageable, %s\n", CAMERAS, CHAIN);

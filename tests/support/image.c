@@ -144,7 +144,7 @@ Colour
 image_colour (const Image *image, int x, int y)
 {
   const GstVideoFormatInfo *format = image->info.finfo;
-  double levels[3] = { 0 }, zero, scale;
+  double levels[3] = {}, zero, scale;
 
   for (int c = 0; c < MIN (image->components, 3); c++) {
     scale_of (image, c, &zero, &scale);

@@ -8,7 +8,7 @@
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
 
-#define REAL(function) ((__typeof__ (function) *) dlsym (RTLD_NEXT, #function))
+#define REAL(function) ((typeof (function) *) dlsym (RTLD_NEXT, #function))
 
 void
 g_mutex_lock (GMutex *mutex)
