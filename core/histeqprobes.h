@@ -195,8 +195,8 @@ enhance_survey_classify (
     int value = enhance_clamp ((median + ENHANCE_FINE / 2) >> ENHANCE_FRACTION_BITS, 0, max);
     int difference = enhance_distance (centre + across, right + below);
     /* A denoiser's last bit does not count. */
-    bool flat_square = (enhance_distance (centre, right) | enhance_distance (centre, below) |
-                           enhance_distance (centre, across)) <= 1;
+    int unevenness = enhance_distance (centre, right) | enhance_distance (centre, below) |
+        enhance_distance (centre, across);
     int nearest =
         enhance_min (enhance_max (high, centre) - median, median - enhance_min (low, centre));
     int kind = enhance_max (enhance_distance (before + after, 2 * centre), difference) >= texture
@@ -204,16 +204,15 @@ enhance_survey_classify (
         : ENHANCE_PROBE_SMOOTH;
     int jump = (int) enhance_clampf (4.0f * per_level * (float) spread + 0.5f, 1.0f, 255.0f);
 
-    kind = flat_square & (spread <= 1) ? ENHANCE_PROBE_FLAT : kind;
+    kind = (unevenness | spread) <= 1 ? ENHANCE_PROBE_FLAT : kind;
     kind = enhance_max (spread, difference) >= edge ? ENHANCE_PROBE_EDGE : kind;
     kind = value <= black ? ENHANCE_PROBE_BORDER : kind;
     survey->values[first + i] = (uint16_t) value;
     survey->kinds[first + i] = (uint8_t) kind;
-    survey->strays[first + i] = (spread > 8 * nearest) & (2 * spread > median);
-    work->jumps[i] = flat_square ? jump : 0;
+    survey->strays[first + i] = 2 * spread > enhance_max (16 * nearest, median);
+    work->jumps[i] = unevenness <= 1 ? jump : 0;
     /* Negative where there is no noise to be seen. */
-    work->differences[i] =
-        (kind == ENHANCE_PROBE_FLAT) | ((value <= black) & flat_square) ? -1 : difference / 2;
+    work->differences[i] = (kind <= ENHANCE_PROBE_FLAT ? unevenness : 2) <= 1 ? -1 : difference / 2;
   }
 }
 

@@ -148,7 +148,7 @@ enhance_picture_share (const EnhancePicture *picture, float value)
 {
   float black = (float) enhance_picture_black (picture);
 
-  return (value - black) / ((float) enhance_picture_white (picture) - black);
+  return enhance_divide (value - black, (float) enhance_picture_white (picture) - black);
 }
 
 /* The chroma row that luma row @y belongs to. */

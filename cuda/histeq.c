@@ -12,7 +12,7 @@
 
 typedef struct {
   EnhanceCudaHisteq argument;
-  EnhanceCudaKernel survey, find_scene, count, report, sdr_luma, sdr_chroma;
+  EnhanceCudaKernel survey, find_scene, find_usual_scene, count, report, sdr_luma, sdr_chroma;
   EnhanceCudaKernel map[2], map_chroma[2]; /* without fractions, and with */
   int run;
   bool chroma_with_luma;
@@ -62,6 +62,7 @@ histeq_open (void *data, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
   }
   state->survey = enhance_cuda_kernel (queue, histeqscene_fatbin, "survey");
   state->find_scene = enhance_cuda_kernel (queue, histeqscene_fatbin, "find_scene");
+  state->find_usual_scene = enhance_cuda_kernel (queue, histeqscene_fatbin, "find_usual_scene");
   state->count = enhance_cuda_kernel (queue, histeqcount_fatbin, count);
   state->report = enhance_cuda_kernel (queue, histeqcount_fatbin, "report");
   state->map[0] = enhance_cuda_kernel (queue, map_fatbin, map);
@@ -120,10 +121,13 @@ histeq_process (void *data, const EnhanceJob *job, EnhanceCudaQueue *queue)
 
   enhance_histeq_prepare (&argument->histeq, job);
   if (histeq->needs_survey) {
+    bool usual = histeq->automatic && !histeq->frozen && !enhance_histeq_is_deep (histeq) &&
+        in->transfer == ENHANCE_TRANSFER_SDR;
+
     enhance_cuda_launch (queue, state->survey,
         (EnhanceCudaGrid){ { ENHANCE_HISTEQ_CELLS }, { ENHANCE_SURVEY_PER_CELL } }, argument);
-    enhance_cuda_launch (queue, state->find_scene,
-        (EnhanceCudaGrid){ .threads = { ENHANCE_HISTEQ_SCENE_TEAM }, .early = true }, argument);
+    enhance_cuda_launch (queue, usual ? state->find_usual_scene : state->find_scene,
+        (EnhanceCudaGrid){ .threads = { ENHANCE_HISTEQ_TEAM }, .early = true }, argument);
   }
   enhance_cuda_launch (queue, state->count, count_grid (histeq, queue), argument);
   if (job->report)

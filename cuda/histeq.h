@@ -5,8 +5,7 @@
 
 #include "core/histeqprobes.h"
 
-#define ENHANCE_HISTEQ_TEAM 512 /* threads of a block that counts */
-#define ENHANCE_HISTEQ_SCENE_TEAM 256
+#define ENHANCE_HISTEQ_TEAM 512 /* threads of a block that counts, or finds the scene */
 
 /* Blocks that share a tile add to so many copies of its histogram, and queue less for each. */
 #define ENHANCE_HISTEQ_COPIES 4

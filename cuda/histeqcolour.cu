@@ -56,7 +56,7 @@ map_rgb (const __grid_constant__ EnhanceCudaHisteq argument)
   map_pixels<false> (&argument.histeq);
 }
 
-WIDE_KERNEL
+FINE_KERNEL
 map_fine_rgb (const __grid_constant__ EnhanceCudaHisteq argument)
 {
   map_pixels<true> (&argument.histeq);
@@ -96,16 +96,24 @@ map_sites (const EnhanceHisteq *histeq)
 {
   int x = first_column<SHORT_RUN> (), y = nth_row (0, 1);
   LumaSums sums;
+  ChromaRun chroma;
 
   if (x >= histeq->in.planes[1].width || y >= histeq->in.planes[1].height)
     return;
-  prefetch_chroma<FINE> (histeq, x, y);
   sum_luma (&histeq->in, x, y, sums.before);
   if constexpr (FINE)
     sum_luma (&histeq->fractions, x, y, sums.fractions);
+#pragma unroll
+  for (int c = 0; c < 2; c++) {
+    enhance_run_load (&histeq->in.planes[1 + c], x, y, chroma.samples[c]);
+    if constexpr (FINE)
+      enhance_run_load (&histeq->fractions.planes[1 + c], x, y, chroma.fractions[c]);
+  }
   enhance_await_previous ();
+  const EnhanceColourMap map = enhance_histeq_colour_map (histeq);
+
   sum_luma (&histeq->out, x, y, sums.after);
-  map_chroma_run<FINE> (histeq, x, y, sums);
+  map_chroma_run<FINE> (histeq, &map, x, y, sums, chroma);
 }
 
 WIDE_KERNEL
@@ -114,7 +122,7 @@ map_chroma (const __grid_constant__ EnhanceCudaHisteq argument)
   map_sites<false> (&argument.histeq);
 }
 
-WIDE_KERNEL
+FINE_KERNEL
 map_fine_chroma (const __grid_constant__ EnhanceCudaHisteq argument)
 {
   map_sites<true> (&argument.histeq);

@@ -24,47 +24,28 @@ struct LumaSums {
   int before[SHORT_RUN], fractions[SHORT_RUN], after[SHORT_RUN];
 };
 
+/* Cb and then Cr. */
+struct ChromaRun {
+  int samples[2][SHORT_RUN], fractions[2][SHORT_RUN];
+};
+
 template <bool FINE>
 ENHANCE_INLINE void
-prefetch_chroma (const EnhanceHisteq *histeq, int x, int y)
+map_chroma_run (const EnhanceHisteq *histeq, const EnhanceColourMap *map, int x, int y,
+    const LumaSums &luma, const ChromaRun &chroma)
 {
-#pragma unroll
-  for (int c = 1; c < 3; c++) {
-    enhance_prefetch (enhance_plane_at (&histeq->in.planes[c], x, y));
-    if constexpr (FINE)
-      enhance_prefetch (enhance_plane_at (&histeq->fractions.planes[c], x, y));
-  }
-}
-
-/* With BYTES, the samples are known to be bytes that lie at most two apart. */
-template <bool FINE, bool BYTES = false>
-ENHANCE_INLINE void
-map_chroma_run (const EnhanceHisteq *histeq, int x, int y, const LumaSums &luma)
-{
-  const EnhanceColourMap map = enhance_histeq_colour_map (histeq);
-  int samples[2][SHORT_RUN], fractions[SHORT_RUN];
-  float chroma[2][SHORT_RUN];
-  auto load = [&] (EnhancePlane plane, int (&to)[SHORT_RUN]) {
-    plane = BYTES ? enhance_known_bytes (plane) : plane;
-    enhance_run_load (&plane, x, y, to);
+  int results[2][SHORT_RUN];
+  auto value = [&] (int c, int i) {
+    return FINE ? enhance_fine_value (chroma.samples[c][i], chroma.fractions[c][i])
+                : (float) chroma.samples[c][i];
   };
 
-#pragma unroll
-  for (int c = 0; c < 2; c++) {
-    load (histeq->in.planes[1 + c], samples[c]);
-    if constexpr (FINE)
-      load (histeq->fractions.planes[1 + c], fractions);
+  with_correction (map, [&] (EnhanceCorrection correction) {
 #pragma unroll
     for (int i = 0; i < SHORT_RUN; i++)
-      chroma[c][i] =
-          FINE ? enhance_fine_value (samples[c][i], fractions[i]) : (float) samples[c][i];
-  }
-  with_correction (&map, [&] (EnhanceCorrection correction) {
-#pragma unroll
-    for (int i = 0; i < SHORT_RUN; i++)
-      enhance_map_chroma (&map, correction,
+      enhance_map_chroma (map, correction,
           FINE ? enhance_mean_of_four (luma.before[i], luma.fractions[i]) : 0.25f * luma.before[i],
-          0.25f * luma.after[i], chroma[0][i], chroma[1][i], &samples[0][i], &samples[1][i]);
+          0.25f * luma.after[i], value (0, i), value (1, i), &results[0][i], &results[1][i]);
   });
-  enhance_run_store_chroma (&histeq->out, x, y, samples[0], samples[1]);
+  enhance_run_store_chroma (&histeq->out, x, y, results[0], results[1]);
 }

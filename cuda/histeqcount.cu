@@ -6,9 +6,7 @@
 
 #include "core/histeqcurve.h"
 #include "cuda/fetch.cuh"
-#include "cuda/histeq.h"
-#include "cuda/overlap.cuh"
-#include "cuda/runs.cuh"
+#include "cuda/histeqmap.cuh"
 
 #define TEAM ENHANCE_HISTEQ_TEAM
 static_assert (TEAM == ENHANCE_TEAM_SIZE);
@@ -52,9 +50,10 @@ load_bins (const EnhancePicture *in, const EnhanceDeepMap *map, int x, int y, in
     enhance_run_load (&luma, x, y, bins);
   }
   if constexpr (INPUT == DEEP) {
+    enhance_place_run<false> (*map, bins, bins, bins);
 #pragma unroll
     for (int i = 0; i < N; i++)
-      bins[i] = enhance_place_bin (enhance_deep_place (map, (float) bins[i]));
+      bins[i] = enhance_place_bin (bins[i]);
   }
 }
 

@@ -15,6 +15,28 @@ sum_squares (const uint32_t (&rows)[ROWS][RUN / 4], int (&sums)[SHORT_RUN])
   }
 }
 
+/* A run of Cb and one of Cr, four samples to a word while they wait for the luma. */
+struct PackedChroma {
+  alignas (8) uint32_t words[2][SHORT_RUN / 4];
+
+  __device__ void load (const EnhancePicture *picture, int x, int y)
+  {
+#pragma unroll
+    for (int c = 0; c < 2; c++) {
+      const EnhancePlane plane = enhance_known_bytes (picture->planes[1 + c]);
+
+      enhance_run_load_bytes<SHORT_RUN> (&plane, x, y, words[c]);
+    }
+  }
+
+  __device__ void unpack (int (&samples)[2][SHORT_RUN]) const
+  {
+#pragma unroll
+    for (int i = 0; i < 2 * SHORT_RUN; i++)
+      samples[i % 2][i / 2] = __byte_perm (words[i % 2][i / 8], 0, 0x4440 + i / 2 % 4);
+  }
+};
+
 /* Once the tables are ready, every thread calls prepare(). Then map_word(y, first, word, fractions)
  * maps the four samples from number @first of the thread's run in row @y. */
 template <bool FINE, bool CHROMA, typename Prepare, typename MapWord>
@@ -29,6 +51,7 @@ map_luma (const EnhanceHisteq *histeq, Prepare prepare, MapWord map_word)
   alignas (16) uint32_t packed[ROWS][RUN / 4], fractions[ROWS][RUN / 4] = {};
   bool inside = x < in.width && ROWS * pair < in.height;
   LumaSums sums;
+  PackedChroma chroma, chroma_fractions;
 
 #pragma unroll
   for (int n = 0; n < ROWS; n++) {
@@ -37,12 +60,16 @@ map_luma (const EnhanceHisteq *histeq, Prepare prepare, MapWord map_word)
     if constexpr (FINE)
       enhance_run_load_bytes<RUN> (&rest, x, rows[n], fractions[n]);
   }
-  if (CHROMA && inside)
-    prefetch_chroma<FINE> (histeq, x / 2, pair);
+  if constexpr (CHROMA)
+    chroma.load (&histeq->in, x / 2, pair);
+  if constexpr (CHROMA && FINE)
+    chroma_fractions.load (&histeq->fractions, x / 2, pair);
   sum_squares (packed, sums.before);
   sum_squares (fractions, sums.fractions);
   enhance_await_previous ();
   prepare ();
+  if constexpr (CHROMA)
+    enhance_prefetch (&histeq->scene->state.cast);
 #pragma unroll
   for (int n = 0; n < ROWS; n++)
 #pragma unroll
@@ -58,8 +85,14 @@ map_luma (const EnhanceHisteq *histeq, Prepare prepare, MapWord map_word)
           *(const uint4 *) enhance_plane_at (alpha, x, rows[n]);
   }
   if constexpr (CHROMA) {
+    const EnhanceColourMap map = enhance_histeq_colour_map (histeq);
+    ChromaRun run;
+
+    chroma.unpack (run.samples);
+    if constexpr (FINE)
+      chroma_fractions.unpack (run.fractions);
     sum_squares (packed, sums.after);
-    map_chroma_run<FINE, true> (histeq, x / 2, pair, sums);
+    map_chroma_run<FINE> (histeq, &map, x / 2, pair, sums, run);
   }
 }
 
@@ -116,7 +149,7 @@ map_420 (const __grid_constant__ EnhanceCudaHisteq argument)
   map_by_tiles<false, true> (&argument.histeq);
 }
 
-WIDE_KERNEL
+FINE_KERNEL
 map_fine_420 (const __grid_constant__ EnhanceCudaHisteq argument)
 {
   map_by_tiles<true, true> (&argument.histeq);
@@ -187,17 +220,17 @@ map_deep_luma (const EnhanceHisteq *histeq)
 #pragma unroll 1
   for (int n = 0; n < ROWS && nth_row (n, ROWS) < histeq->in.planes[0].height; n++) {
     int y = nth_row (n, ROWS), row = enhance_histeq_row (histeq, y), samples[SHORT_RUN],
-        fractions[SHORT_RUN];
+        fractions[SHORT_RUN], places[SHORT_RUN];
     uint32_t first = enhance_histeq_first_knot (histeq, 0, row >> 8);
     BlendDown down = blend_down (row & 255);
 
     enhance_run_load (&in, x, y, samples);
     if constexpr (FINE)
       enhance_run_load (&rest, x, y, fractions);
+    enhance_place_run<FINE> (map, samples, fractions, places);
 #pragma unroll
     for (int i = 0; i < SHORT_RUN; i++) {
-      float value = FINE ? enhance_fine_value (samples[i], fractions[i]) : (float) samples[i];
-      int place = enhance_deep_place (&map, value), across = columns.weights[i] >> 16;
+      int place = places[i], across = columns.weights[i] >> 16;
       const EnhanceDeepQuad *quad =
           enhance_histeq_deep_quads (histeq, 0, 0) + (first + columns.table[i] + (place >> 8));
 

@@ -15,6 +15,7 @@
 #define MAP_KERNEL extern "C" __global__ void __launch_bounds__ (THREADS, 8)
 /* Fewer blocks fit a multiprocessor, with more registers. */
 #define WIDE_KERNEL extern "C" __global__ void __launch_bounds__ (THREADS, 6)
+#define FINE_KERNEL extern "C" __global__ void __launch_bounds__ (THREADS, 5)
 
 template <int N>
 ENHANCE_INLINE int
@@ -68,6 +69,26 @@ place_columns (const EnhanceHisteq *histeq)
   }
   __syncthreads ();
   return runs[threadIdx.x].columns;
+}
+
+/* The places of deep samples among the bins. Only bins with tails pay for them. */
+template <bool FINE, int N>
+ENHANCE_INLINE void
+enhance_place_run (
+    EnhanceDeepMap map, const int (&samples)[N], const int (&fractions)[N], int (&places)[N])
+{
+  auto place_all = [&] (bool tails) {
+    map.tails = tails;
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      places[i] = enhance_deep_place (
+          &map, FINE ? enhance_fine_value (samples[i], fractions[i]) : (float) samples[i]);
+  };
+
+  if (map.tails)
+    place_all (true);
+  else
+    place_all (false);
 }
 
 /* Mixes the quads of one row, as enhance_histeq_mix_down() does, in five instructions. */

@@ -33,6 +33,7 @@ suites = {
   'memory': [],
   'neighbours': [],
   'property': [],
+  'stored-presets': [],
   'stress': [],
   'transform-stream': [],
   'transform-values': [],

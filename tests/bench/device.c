@@ -234,7 +234,9 @@ bench_kernels (void)
       "Microseconds per frame at 1080p and 4K, and the share of the copy bandwidth (%.0f GB/s)\n",
       bandwidth / 1e9);
   for (gsize i = 0; i < G_N_ELEMENTS (rows); i++) {
-    if (only && !g_regex_match_simple (only, rows[i].element, 0, 0))
+    g_autofree char *name = g_strjoin (" ", rows[i].element, rows[i].format, NULL);
+
+    if (only && !g_regex_match_simple (only, name, 0, 0))
       continue;
     g_print ("  %-62s %-9s %-10s", rows[i].element, rows[i].format, contents[rows[i].content]);
     for (int scale = 1; scale <= 2; scale++) {
