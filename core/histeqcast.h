@@ -79,8 +79,13 @@ enhance_cast_find_tint (const EnhanceSurvey *survey, float toe, float *tint)
     sums.cr += survey->darks[cell].cr;
   }
   EnhanceCastMean mean = enhance_cast_mean (sums);
+  /* Errors of black level and of rounding give purple or green, for which this is 1. It is -1 for
+   * blue and orange, the colours of real light. */
+  float alignment =
+      enhance_divide (2.0f * mean.cb * mean.cr, mean.cb * mean.cb + mean.cr * mean.cr + 1e-9f);
   /* Half as much again takes in the samples that were rounded up. */
-  float amount = 1.5f * enhance_ramp (mean.share, 0.03f, 0.2f) * enhance_ramp (toe, 1.0f, 2.5f);
+  float amount = 1.5f * enhance_ramp (mean.share, 0.03f, 0.2f) * enhance_ramp (toe, 1.0f, 2.5f) *
+      enhance_ramp (alignment, -0.8f, -0.3f);
 
   tint[0] = enhance_clampf (amount * mean.cb, -ENHANCE_CAST_MOST_TINT, ENHANCE_CAST_MOST_TINT);
   tint[1] = enhance_clampf (amount * mean.cr, -ENHANCE_CAST_MOST_TINT, ENHANCE_CAST_MOST_TINT);

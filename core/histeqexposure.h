@@ -279,6 +279,10 @@ enhance_exposure_find (const EnhanceSurvey *survey, const EnhancePicture *in,
   float highlights_aim = enhance_lerp (keys.highlights,
       enhance_exposure_aim (keys.highlights, ENHANCE_HISTEQ_HIGHLIGHT_TONE),
       enhance_ramp (keys.shadows, 0.22f, 0.06f));
+  /* To aim far past what the shoulder allows would only press the highlights flat against it. */
+  highlights_aim = enhance_minf (highlights_aim,
+      ENHANCE_HISTEQ_OVERSHOOT * (1.0f - ENHANCE_HISTEQ_BASE_SLOPE * (1.0f - keys.highlights)));
+
   float shadows = enhance_tone_above (exposure.black, keys.shadows);
   float highlights = enhance_tone_above (exposure.black, keys.highlights);
 

@@ -169,7 +169,7 @@ ENHANCE_INLINE void
 enhance_scene_follow_cast (
     const EnhanceHisteq *histeq, const EnhanceSurvey *survey, float toe, EnhanceHisteqState *state)
 {
-  EnhanceHisteqCast wanted = { { { 0 } } }, *cast = &state->cast;
+  EnhanceHisteqCast wanted = {}, *cast = &state->cast;
 
   if (histeq->stretch)
     enhance_cast_find_tint (survey, toe, wanted.tint);

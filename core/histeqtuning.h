@@ -27,6 +27,8 @@
 /* The tones towards which a picture's shadows and its highlights are lifted. */
 #define ENHANCE_HISTEQ_SHADOW_TONE 0.35f
 #define ENHANCE_HISTEQ_HIGHLIGHT_TONE 0.84f
+/* How far past the shoulder the highlights may aim. Higher values are brighter and flatter. */
+#define ENHANCE_HISTEQ_OVERSHOOT 1.04f
 /* The multiple of the middle tone from which a highlight is a lamp, and sets no exposure. */
 #define ENHANCE_HISTEQ_LAMP 20.0f
 /* A scene that needs more than this gain to get there keeps a share of the remaining stops, so that

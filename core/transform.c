@@ -105,7 +105,7 @@ lay_out (EnhanceTransform *self, const EnhancePicture *video, Allocator *allocat
 size_t
 enhance_transform_slice_size (const EnhancePicture *video, const EnhanceWaveletSettings *settings)
 {
-  return lay_out (&(EnhanceTransform){ *settings }, video, &(Allocator){ 0 });
+  return lay_out (&(EnhanceTransform){ *settings }, video, &(Allocator){});
 }
 
 size_t
@@ -254,7 +254,7 @@ analyse_slice (Batch *batch, const EnhanceJob *job, uint8_t *buffer)
       pass.first = 2 * job->index - (high ? pass.length - 1 : 0);
       pass.bands = coefficients_in (&self->components[c], buffer);
       /* Otherwise that corner belongs to the next level. */
-      pass.low = high || level + 1 == settings->levels ? pass.bands : (EnhanceVolume){ 0 };
+      pass.low = high || level + 1 == settings->levels ? pass.bands : (EnhanceVolume){};
       add (batch, ENHANCE_PASS_ANALYSE, &pass);
     }
 }

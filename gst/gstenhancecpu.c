@@ -51,7 +51,7 @@ cpu_submit (GstEnhanceBackend *backend, GstEnhanceFrame *frame, const GstEnhance
 {
   CpuBackend *self = (CpuBackend *) backend;
   const GstEnhancePlan *plan = self->plan;
-  Mapped in = {}, out = { 0 }, in_fractions = { 0 }, out_fractions = {};
+  Mapped in = {}, out = {}, in_fractions = {}, out_fractions = {};
   EnhanceJob job = frame->job;
 
   /* Padding would otherwise carry old heap contents into files. */

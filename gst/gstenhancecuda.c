@@ -372,7 +372,7 @@ create_streams (CudaBackend *self, GError **error)
   if (ENHANCE_CUDA_CALL (error, cuStreamCreate, &self->upload, CU_STREAM_NON_BLOCKING) &&
       ENHANCE_CUDA_CALL (error, cuStreamCreate, &self->download, CU_STREAM_NON_BLOCKING) &&
       ENHANCE_CUDA_CALL (error, cuCtxGetDevice, &device) &&
-      ENHANCE_CUDA_CALL (error, cuMemGetInfo, &self->parent.memory, &(size_t){ 0 }) &&
+      ENHANCE_CUDA_CALL (error, cuMemGetInfo, &self->parent.memory, &(size_t){}) &&
       ENHANCE_CUDA_CALL (error, cuDeviceGetName, name, sizeof name, device))
     g_snprintf (self->parent.description, sizeof self->parent.description, "cuda (device %d, %s)",
         device, name);

@@ -102,7 +102,7 @@ gst_enhance_format_init_video (GstEnhanceFormat *format, const GstCaps *caps, GE
   GstVideoInfo *video = &format->video;
   gsize used = 0;
 
-  *format = (GstEnhanceFormat){ 0 };
+  *format = (GstEnhanceFormat){};
   if (!gst_video_info_from_caps (video, caps)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "the caps are not valid video");
     return FALSE;

@@ -23,7 +23,7 @@ parse_roi (const char *text, gpointer field)
 {
   if (text && *text)
     return gst_enhance_rect_parse (text, field);
-  *(EnhanceRect *) field = (EnhanceRect){ 0 };
+  *(EnhanceRect *) field = (EnhanceRect){};
   return TRUE;
 }
 

@@ -42,11 +42,14 @@ parse_regions (const char *text, gpointer field)
   g_auto (GStrv) parts = g_strsplit (text ? text : "", ";", -1);
   EnhanceInpaintRegions regions = {};
 
-  for (char **part = parts; *part; part++)
-    if (*g_strstrip (*part) &&
-        (regions.count == ENHANCE_INPAINT_MAX_REGIONS ||
-            !gst_enhance_rect_parse (*part, &regions.rects[regions.count++])))
+  for (char **part = parts; *part; part++) {
+    if (!*g_strstrip (*part))
+      continue;
+    if (regions.count == ENHANCE_INPAINT_MAX_REGIONS ||
+        !gst_enhance_rect_parse (*part, &regions.rects[regions.count]))
       return FALSE;
+    regions.count++;
+  }
   *(EnhanceInpaintRegions *) field = regions;
   return TRUE;
 }

@@ -90,7 +90,7 @@ start (GstBaseTransform *trans)
 
   for (guint i = 0; !error && i < GST_ENHANCE_ELEMENT_GET_CLASS (self)->properties->len; i++)
     error = self->bad_values[i] ? g_error_copy (self->bad_values[i]) : NULL;
-  self->transfers = (GstEnhanceTransfers){ 0 };
+  self->transfers = (GstEnhanceTransfers){};
   GST_OBJECT_UNLOCK (self);
   if (error)
     gst_enhance_element_fail (self, error);

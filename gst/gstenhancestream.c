@@ -184,7 +184,7 @@ static GstFlowReturn
 bypass (GstEnhanceElement *self, GstBuffer *in)
 {
   const GstEnhancePlan *plan = &self->plan;
-  g_autoptr (GstEnhanceFrame) frame = frame_new (self, in, (EnhanceJob){ 0 });
+  g_autoptr (GstEnhanceFrame) frame = frame_new (self, in, (EnhanceJob){});
   g_autoptr (GError) error = NULL;
 
   frame->unchanged = TRUE;

@@ -161,6 +161,24 @@ test_night_sky (const char *backend, const char *format)
 }
 
 static Colour
+paint_blue_floor (int x, int y, gconstpointer data)
+{
+  double luma = 0.08 * paint_scene (x, y, NULL).luma, shade = 3 + 5.0 * x / WIDTH;
+
+  return y < HEIGHT / 2 ? grey (luma) : (Colour){ shade, 0.7 * shade, -0.55 * shade };
+}
+
+static void
+test_dark_colour_is_kept (const char *backend)
+{
+  g_auto (Pair) pair = enhance (backend, "Y444_16LE", paint_blue_floor, NULL);
+  Statistics before = measure_part (pair.in, lower), after = measure_part (pair.out, lower);
+
+  g_assert_cmpfloat (after.cb, >, 2 * before.cb);
+  g_assert_cmpfloat_with_epsilon (after.cr / after.cb, before.cr / before.cb, 0.05);
+}
+
+static Colour
 paint_colour_noise (int x, int y, gconstpointer data)
 {
   Colour night = paint_night (x, y, &(Sky){ 4, 1, 0, 0 });
@@ -183,7 +201,8 @@ paint_blocks (int x, int y, gconstpointer data)
 {
   double step = *(const double *) data;
 
-  return grey (step * round ((16 + 7 * sin (x / 8 * 0.5) + 5 * cos (y / 8 * 0.7)) / step));
+  return grey (step *
+      round ((16 + 7 * sin (floor (x / 8.0) * 0.5) + 5 * cos (floor (y / 8.0) * 0.7)) / step));
 }
 
 static void
@@ -421,6 +440,7 @@ main (int argc, char **argv)
   test_add_formats ("/histeq/exposure/slides", test_slides);
   test_add_formats ("/histeq/exposure/backlit", test_backlit);
   test_add_formats ("/histeq/exposure/night-sky", test_night_sky);
+  test_add_twins ("/histeq/exposure/dark-colour", test_dark_colour_is_kept);
   test_add_gpu ("/histeq/exposure/night-twins", test_night_twins);
   test_add_formats ("/histeq/exposure/only-the-picture", test_only_the_picture_counts);
   test_add_twins ("/histeq/exposure/codec-blocks", test_codec_blocks);

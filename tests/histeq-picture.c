@@ -136,7 +136,7 @@ static void
 test_roi (const char *backend, const char *format)
 {
   GstVideoInfo info = video_info (format, WIDTH, HEIGHT);
-  g_autoptr (Image) black = image_paint (info, paint_with_surround, &(int){ 0 });
+  g_autoptr (Image) black = image_paint (info, paint_with_surround, &(int){});
   g_autoptr (Image) white = image_paint (info, paint_with_surround, &(int){ 255 });
   g_autoptr (Image) a = equalised (backend, "roi=40,20,5000,60", black);
   g_autoptr (Image) b = equalised (backend, "roi=\"40, 20, 120, 60\"", white);
