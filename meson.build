@@ -25,6 +25,11 @@ add_project_arguments(
 )
 
 root_include = include_directories('.')
+internal = {
+  'include_directories': root_include,
+  'implicit_include_directories': false,
+  'gnu_symbol_visibility': 'hidden',
+}
 gst_version = '>= 1.22'
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system')
 gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system')

@@ -1,18 +1,13 @@
 # What both back ends run on the host. The arithmetic of their loops and kernels is in the headers.
 core_sources = files(
-  'denoise.c',
-  'crf.c',
-  'histeq.c',
-  'inpaint.c',
-  'transform.c',
-  'transformtaps.c',
+  'analysis/open.c',
+  'base/layout.c',
+  'crf/schedule.c', 'crf/state.c',
+  'denoise/schedule.c', 'denoise/state.c',
+  'dwt/schedule.c', 'dwt/taps.c',
+  'histeq/schedule.c', 'histeq/state.c',
+  'inpaint/state.c',
 )
 
-core_dep = declare_dependency(
-  link_with: static_library('enhance-core', core_sources,
-    include_directories: root_include,
-    implicit_include_directories: false,
-    gnu_symbol_visibility: 'hidden',
-  ),
-  dependencies: math_dep,
-)
+core_dep = declare_dependency(dependencies: math_dep,
+  link_with: static_library('enhance-core', core_sources, kwargs: internal))

@@ -1,34 +1,30 @@
-# NAME.cu becomes the array NAME_fatbin in "cuda/NAME.fatbin.h".
+# ROOM/NAME.cu becomes the array ROOM_NAME_fatbin in "cuda/ROOM_NAME.fatbin.h".
 cuda_kernels = [
-  'denoise',
-  'denoisemotion',
-  'denoisespatial',
-  'crf',
-  'histeqcolour',
-  'histeqcount',
-  'histeqmap',
-  'histeqscene',
-  'inpaint',
-  'transform',
+  'analysis/measure', 'analysis/pyramid', 'analysis/search',
+  'crf/kernels',
+  'denoise/blend', 'denoise/export', 'denoise/predict', 'denoise/shrink',
+  'dwt/kernels',
+  'histeq/colour', 'histeq/count', 'histeq/map', 'histeq/scene',
+  'inpaint/kernels',
 ]
 
 cuda_sources = files(
-  'context.c',
-  'denoise.c',
-  'crf.c',
-  'driver.c',
-  'histeq.c',
-  'inpaint.c',
-  'queue.c',
-  'transform.c',
+  'analysis/launch.c',
+  'crf/operation.c',
+  'denoise/operation.c',
+  'dwt/operation.c',
+  'histeq/operation.c',
+  'inpaint/operation.c',
+  'runtime/context.c', 'runtime/driver.c', 'runtime/queue.c',
 )
 
 toolkit_bin = import('fs').parent(nvcc.full_path())
 bin2c = find_program(toolkit_bin / 'bin2c', 'bin2c')
 
-# C++20 is the newest that CUDA 12 and 13.0 know. The host compiler only preprocesses here, so it
-# may be newer than nvcc expects.
-nvcc_flags = ['-std=c++20', '-allow-unsupported-compiler', '--fmad=false',
+# nvcc before 13.5 refuses GCC 16, and knows nothing newer than C++20. Its host compiler only
+# preprocesses here, so the oldest at hand will do.
+host_compiler = find_program('g++-12', 'g++-13', 'g++-14', 'g++-15', 'g++')
+nvcc_flags = ['-std=c++20', '-ccbin', host_compiler.full_path(), '--fmad=false',
   '-Xfatbin=-compress-all', '-I', meson.project_source_root()]
 if get_option('debug')
   nvcc_flags += '-lineinfo'
@@ -43,9 +39,10 @@ endforeach
 nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
 
 fatbin_headers = []
-foreach name : cuda_kernels
+foreach path : cuda_kernels
+  name = path.underscorify()
   fatbin = custom_target(
-    input: name + '.cu',
+    input: path + '.cu',
     output: name + '.fatbin',
     depfile: name + '.fatbin.d',
     command: [nvcc, nvcc_flags, '-fatbin', '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'],
@@ -66,12 +63,6 @@ driver_dep = declare_dependency(
   dependencies: dependency('gmodule-no-export-2.0', include_type: 'system'),
 )
 
-cuda_dep = declare_dependency(
+cuda_dep = declare_dependency(dependencies: driver_dep,
   link_with: static_library('enhance-cuda', cuda_sources, fatbin_headers,
-    include_directories: root_include,
-    implicit_include_directories: false,
-    dependencies: driver_dep,
-    gnu_symbol_visibility: 'hidden',
-  ),
-  dependencies: driver_dep,
-)
+    dependencies: [driver_dep, openmp_dep], kwargs: internal))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "gstenhanceelement.h"
+#include "gst/base/element.h"
 
 static const GstEnhanceFilter *const filters[] = {
   &gst_enhance_crf,

@@ -1,4 +1,4 @@
-executable('gst-enhance',
+command = executable('gst-enhance',
   'command/branches.c',
   'command/camera.c',
   'command/compare.c',
@@ -11,6 +11,6 @@ executable('gst-enhance',
   install: true,
 )
 
-executable('embed', 'examples/embed.c',
+example = executable('embed', 'examples/embed.c',
   dependencies: dependency('gstreamer-app-1.0', include_type: 'system'),
 )

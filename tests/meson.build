@@ -8,75 +8,72 @@ test_deps = [gst_check_dep, gst_video_dep, math_dep,
   dependency('gstreamer-controller-1.0', include_type: 'system')]
 support_dep = declare_dependency(
   sources: get_option('b_sanitize') == 'thread' ? files('support/locks.c') : [],
-  link_with: static_library('support', 'support/image.c', 'support/rig.c', dependencies: test_deps),
+  link_with: static_library('support',
+    'support/crf-scene.c', 'support/denoise-clip.c', 'support/histeq-scene.c', 'support/image.c',
+    'support/inpaint-clip.c', 'support/rig.c',
+    dependencies: test_deps, kwargs: internal),
   dependencies: test_deps,
 )
+# For the programs that reach inside the plugin.
+inside_dep = declare_dependency(
+  link_with: static_library('inside', objects: plugin.extract_all_objects(recursive: false)),
+  dependencies: plugin_deps,
+)
 
-# NAME.c and the listed files become the program test-NAME.
-suites = {
-  'chain': ['histeq-scene.c'],
-  'crf-cases': ['crf-scene.c'],
-  'crf-quality': ['crf-scene.c'],
-  'denoise-cases': ['denoise-clip.c', '../core/denoise.c'],
-  'denoise-quality': ['denoise-clip.c'],
-  'denoise-reference': ['denoise-clip.c'],
-  'element': [],
-  'flight': ['../gst/gstenhanceflight.c'],
-  'histeq-exposure': ['histeq-scene.c'],
-  'histeq-harm': ['histeq-scene.c'],
-  'histeq-hdr': ['histeq-scene.c'],
-  'histeq-picture': ['histeq-scene.c'],
-  'histeq-reference': [],
-  'histeq-time': [],
-  'inpaint-reference': ['inpaint-clip.c'],
-  'inpaint-stream': ['inpaint-clip.c'],
-  'memory': [],
-  'neighbours': [],
-  'property': [],
-  'stored-presets': [],
-  'stress': [],
-  'transform-stream': [],
-  'transform-values': [],
+# KIND/NAME.c becomes the program test-NAME. The slowest start first.
+programs = {
+  'elements': ['property', 'stress', 'chain', 'dwt-stream', 'element', 'inpaint-stream', 'memory',
+    'neighbours', 'output-queue', 'stored-presets'] + (nvcc.found() ? ['faults'] : []),
+  'quality': ['histeq-exposure', 'histeq-picture', 'histeq-time', 'crf-quality', 'crf-cases',
+    'denoise-cases', 'denoise-quality', 'histeq-harm', 'histeq-hdr'],
+  'kernels': ['inpaint-reference', 'dwt-reference', 'denoise-reference', 'histeq-reference'],
 }
+inside = ['faults', 'output-queue', 'denoise-cases']
 
-test_env = {
-  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
-  'GST_PRESET_PATH': meson.project_build_root() / 'pipelines/presets',
-  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
-}
+# GStreamer's scanner cannot load a plugin that was built with a sanitizer. So it scans the stock
+# plugins beforehand, and each test scans ours in its own process.
+test_envs = {}
+registries = []
+foreach name, plugins : {'plugin': 'gst', 'standin': 'tests/elements'}
+  registry = meson.current_build_dir() / name + '.registry'
+  registries += custom_target(output: name + '.registry',
+    command: ['gst-inspect-1.0', '--exists', 'fakesink'],
+    env: {'GST_REGISTRY': registry, 'GST_PLUGIN_PATH': ''})
+  test_envs += {name: {
+    'ENHANCE_BUILD': meson.project_build_root(),
+    'GST_PLUGIN_PATH': meson.project_build_root() / plugins,
+    'GST_PRESET_PATH': meson.project_build_root() / 'pipelines/presets',
+    'GST_REGISTRY': registry,
+    'GST_REGISTRY_FORK': 'no',
+    # Tests run side by side, so idle threads must not spin.
+    'OMP_WAIT_POLICY': 'passive',
+  }}
+endforeach
+tap = {'protocol': 'tap', 'timeout': 300}
+subdir('elements')
 
-foreach name, more_sources : suites
-  program = executable('test-' + name, name + '.c', more_sources,
-    include_directories: root_include,
-    dependencies: support_dep,
-  )
-  test(name, program, env: test_env, depends: plugin, protocol: 'tap', timeout: 600)
+cameras = shared_module('gstcameras', 'support/cameras.c', dependencies: gst_base_dep)
+foreach name : ['gst-enhance', 'manual', 'pipelines']
+  test(name, files(f'command/@name@.sh'), suite: 'command', env: test_envs['plugin'],
+    depends: [plugin, registries, cameras, command, example], kwargs: tap)
 endforeach
 
-subdir('standin')
+foreach kind, names : programs
+  foreach name : names
+    program = executable('test-' + name, f'@kind@/@name@.c',
+      dependencies: [support_dep, name in inside ? inside_dep : []], kwargs: internal)
+    test(name, program, suite: kind, env: test_envs['plugin'], depends: [plugin, registries],
+      kwargs: tap)
+    if name in ['element', 'neighbours', 'stress']
+      test(name + '-standin', files('elements/standin.sh'), args: program, suite: kind,
+        env: test_envs['standin'], depends: [standin, registries], kwargs: tap)
+    endif
+  endforeach
+endforeach
 
-# For command.sh.
-shared_module('gstcameras', 'support/cameras.c', dependencies: gst_base_dep)
-
-# These two have the plugin linked in, to reach inside it.
-plugin_objects = plugin.extract_all_objects(recursive: false)
-if nvcc.found()
-  faults = executable('test-faults', 'faults.c',
-    objects: plugin_objects,
-    include_directories: root_include,
-    dependencies: [plugin_deps, support_dep],
-  )
-  test('faults', faults, env: test_env, protocol: 'tap', timeout: 600)
-endif
-
-bench_sources = files('bench/breadth.c', 'bench/cpu.c', 'bench/inpaint.c', 'bench/main.c',
-  'bench/run.c', 'bench/soak.c', 'bench/source.c', 'support/image.c')
-bench_sources += files('bench/crf.c', 'crf-scene.c')
+bench_sources = files('bench/breadth.c', 'bench/cpu.c', 'bench/crf.c', 'bench/inpaint.c',
+  'bench/main.c', 'bench/run.c', 'bench/soak.c', 'bench/source.c')
 if nvcc.found()
   bench_sources += files('bench/device.c', 'bench/gpu.c')
 endif
-executable('bench-enhance', bench_sources,
-  objects: plugin_objects,
-  include_directories: root_include,
-  dependencies: [plugin_deps, test_deps],
-)
+executable('bench-enhance', bench_sources, dependencies: [inside_dep, support_dep], kwargs: internal)

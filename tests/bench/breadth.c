@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Every element, mode, format, memory and a range of sizes, with the outliers flagged. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
-#include "gst/gstenhanceformat.h"
+#include "gst/memory/format.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Pipelines on the CPU: instruction sets, threads, and how the threads behave when live. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
-#include "cpu/level.h"
+#include "cpu/runtime/isa.h"
 
 #define INSTANCES 16
 
@@ -23,14 +23,14 @@ static void
 compare_levels (void)
 {
   Feed feed = { video_info ("NV12", 1920, 1080) };
-  EnhanceCpuLevel best = enhance_cpu_level ();
+  EnhanceIsa best = enhance_isa ();
 
   g_print ("NV12 1080p, one thread, ms per frame\n");
   for (gsize i = 0; i < G_N_ELEMENTS (elements); i++) {
     g_print ("  %-26s", elements[i]);
-    for (EnhanceCpuLevel level = ENHANCE_CPU_BASELINE; level <= best; level++) {
-      g_setenv ("GST_ENHANCE_CPU", enhance_cpu_level_name (level), TRUE);
-      g_print (" %s %6.2f", enhance_cpu_level_name (level), milliseconds (feed, elements[i], 1));
+    for (EnhanceIsa level = ENHANCE_ISA_BASELINE; level <= best; level++) {
+      g_setenv ("GST_ENHANCE_CPU", enhance_isa_name (level), TRUE);
+      g_print (" %s %6.2f", enhance_isa_name (level), milliseconds (feed, elements[i], 1));
     }
     g_print ("\n");
   }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* crf on one core, and the frames that it is timed on. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
-#include "cpu/level.h"
-#include "tests/crf-scene.h"
+#include "cpu/runtime/isa.h"
+#include "tests/support/crf-scene.h"
 
 #include <gst/check/gstharness.h>
 #include <time.h>
@@ -78,17 +78,17 @@ bench_crf (void)
     { "RGBA", "a person", CONTENT_PERSON },
     { "A420", "all in doubt", CONTENT_NATURAL },
   };
-  EnhanceCpuLevel best = enhance_cpu_level ();
+  EnhanceIsa best = enhance_isa ();
 
   g_print ("cpucrf, 1080p, one thread, median ms of CPU time per frame\n");
   for (gsize i = 0; i < G_N_ELEMENTS (rows); i++) {
     GstVideoInfo info = video_info (rows[i].format, 1920, 1080);
 
     g_print ("  %s %-13s", rows[i].format, rows[i].mask);
-    for (EnhanceCpuLevel level = ENHANCE_CPU_BASELINE; level <= best; level++) {
-      g_setenv ("GST_ENHANCE_CPU", enhance_cpu_level_name (level), TRUE);
-      g_print (" %s %6.2f", enhance_cpu_level_name (level),
-          1e3 * median_seconds (&info, rows[i].content));
+    for (EnhanceIsa level = ENHANCE_ISA_BASELINE; level <= best; level++) {
+      g_setenv ("GST_ENHANCE_CPU", enhance_isa_name (level), TRUE);
+      g_print (
+          " %s %6.2f", enhance_isa_name (level), 1e3 * median_seconds (&info, rows[i].content));
     }
     g_print ("\n");
   }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* What is timed without a pipeline: the link, and operations on frames that are on the device. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
-#include "cuda/queue.h"
-#include "gst/gstenhanceelement.h"
-#include "gst/gstenhancetransfer.h"
+#include "cuda/runtime/queue.h"
+#include "gst/base/element.h"
+#include "gst/memory/transfer.h"
 
 #include <gst/check/gstharness.h>
 
@@ -124,16 +124,16 @@ load_frames (Workload *work, Content content)
       enhance_cuda_queue_alloc (work->queue, (in_size + out_size) * work->frames, &work->error);
 
   for (int i = 0; i < work->frames && !work->error; i++, memory += in_size + out_size) {
-    GstEnhanceBlocks in_blocks = gst_enhance_device_blocks (in, memory);
-    GstEnhanceBlocks out_blocks = gst_enhance_device_blocks (out, memory + in_size);
+    GstEnhanceSurfaces in_surfaces = gst_enhance_device_surfaces (in, memory);
+    GstEnhanceSurfaces out_surfaces = gst_enhance_device_surfaces (out, memory + in_size);
 
     content_fill (content, &in->video, i, buffer);
     gst_enhance_map (&mapping, in, buffer, GST_MAP_READ, NULL);
-    gst_enhance_copy (in, &mapping.blocks, &in_blocks, NULL, &work->error);
+    gst_enhance_copy (in, &mapping.surfaces, &in_surfaces, NULL, &work->error);
     CU (cuStreamSynchronize, NULL);
     gst_enhance_unmap (&mapping);
-    work->in[i] = gst_enhance_format_picture (in, &in_blocks);
-    work->out[i] = gst_enhance_format_picture (out, &out_blocks);
+    work->in[i] = gst_enhance_format_picture (in, &in_surfaces);
+    work->out[i] = gst_enhance_format_picture (out, &out_surfaces);
   }
 }
 

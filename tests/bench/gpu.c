@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Pipelines on a GPU: overlap beside the link's limit, latency, and many cameras. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #define CHAIN "cudawavelet ! cudahisteq"
 /* Without the caps, it would pass system memory through. */

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The inpaint operation on its own, for holes of several shapes: on one core, and on a GPU. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
-#include "core/inpaint.h"
-#include "cpu/runner.h"
-#include "gst/gstenhancefilter.h"
+#include "core/inpaint/state.h"
+#include "cpu/runtime/runner.h"
+#include "gst/base/filter.h"
 
 #ifdef HAVE_CUDA
-#include "cuda/queue.h"
-#include "gst/gstenhancetransfer.h"
+#include "cuda/runtime/queue.h"
+#include "gst/memory/transfer.h"
 #endif
 
 #define FRAMES 16 /* played in a loop; the first time round fills the window and is not timed */
@@ -65,7 +65,7 @@ all_but_rim (int x, int y, int t)
 typedef struct {
   const char *name;
   gboolean (*is_hole) (int x, int y, int t);
-  gboolean volume; /* 256x256x16 and grey, from cold; otherwise 1080p with the defaults */
+  gboolean volume; /* 256x256x16 and grey; otherwise 1080p with the defaults */
 } Case;
 
 typedef struct {
@@ -86,7 +86,7 @@ add_frame (Clip *clip, const Case *test, int t)
   clip->buffers[t] = gst_buffer_new_and_alloc (info->size);
   content_fill (CONTENT_NATURAL, info, t, clip->buffers[t]);
   gst_enhance_map (&clip->mappings[t], &clip->format, clip->buffers[t], GST_MAP_READWRITE, NULL);
-  clip->pictures[t] = gst_enhance_format_picture (&clip->format, &clip->mappings[t].blocks);
+  clip->pictures[t] = gst_enhance_format_picture (&clip->format, &clip->mappings[t].surfaces);
   for (int y = 0; t < FRAMES && y < info->height; y++)
     for (int x = 0; x < info->width; x++) {
       gboolean hole = test->is_hole (x, y, t);
@@ -111,7 +111,6 @@ clip_new (const Case *test)
   clip->settings.time_weight = (float) time_weight;
   if (test->volume) {
     clip->settings.frames = 16;
-    clip->settings.cold = true;
     clip->settings.regions = (EnhanceInpaintRegions){ 1, { { 1, 1, 254, 254 } } };
   }
   gst_enhance_format_init_video (&clip->format, caps, NULL);
@@ -148,7 +147,7 @@ static double
 cpu_seconds (const Clip *clip)
 {
   EnhanceCpuRunner *runner =
-      enhance_cpu_runner_new (operation.cpu[enhance_cpu_level ()], setup_of (clip));
+      enhance_cpu_runner_new (operation.cpu[enhance_isa ()], setup_of (clip));
   double best = G_MAXDOUBLE;
 
   if (!runner)
@@ -178,12 +177,12 @@ gpu_seconds (Clip *clip)
   double best = G_MAXDOUBLE;
 
   for (int t = 0; t <= FRAMES && !error; t++) {
-    GstEnhanceBlocks blocks = gst_enhance_device_blocks (&clip->format,
+    GstEnhanceSurfaces surfaces = gst_enhance_device_surfaces (&clip->format,
         enhance_cuda_queue_alloc (queue, gst_enhance_device_size (&clip->format), &error));
 
-    gst_enhance_copy (&clip->format, &clip->mappings[t].blocks, &blocks,
+    gst_enhance_copy (&clip->format, &clip->mappings[t].surfaces, &surfaces,
         enhance_cuda_queue_stream (queue), &error);
-    clip->pictures[t] = gst_enhance_format_picture (&clip->format, &blocks);
+    clip->pictures[t] = gst_enhance_format_picture (&clip->format, &surfaces);
   }
   for (int round = 0; round <= ROUNDS && !error; round++) {
     double start = now ();
@@ -213,7 +212,7 @@ bench_inpaint (void)
     { "1080p, dead pixels", dead_pixels },
     { "1080p, a moving square", moving_square },
     { "1080p, new dropouts in each frame", dropouts },
-    { "256x256x16 but its rim, from cold", all_but_rim, TRUE },
+    { "256x256x16 but its rim", all_but_rim, TRUE },
   };
   const char *only = g_getenv ("BENCH_ONLY");
 

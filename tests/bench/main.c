@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #include <stdlib.h>
 

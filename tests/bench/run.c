@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Runs one pipeline and times its frames. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Memory over a long run. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #include <unistd.h>
 

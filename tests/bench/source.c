@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Pictures to time, and a source that only hands them out. */
-#include "bench.h"
+#include "tests/bench/bench.h"
 
 #include <gst/base/gstpushsrc.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "image.h"
+#include "tests/support/image.h"
 
 #include <math.h>
 #include <string.h>

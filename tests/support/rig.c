@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "rig.h"
+#include "tests/support/rig.h"
 
-const char *const cpu_levels[] = { "baseline", "avx2", "avx512", NULL };
+const char *const isa_names[] = { "baseline", "avx2", "avx512", NULL };
 
 /* Stays started, so that the tests do not each create a CUDA context. */
 static GstElement *gpu_keeper;

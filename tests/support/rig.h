@@ -3,7 +3,7 @@
 /* Registers tests for both back ends, and sends images through elements. */
 #pragma once
 
-#include "image.h"
+#include "tests/support/image.h"
 
 #include <gst/check/gstharness.h>
 
@@ -33,7 +33,7 @@ GStrv list_filters (void);
 gboolean filter_takes (const char *filter, const char *format);
 
 /* The values that GST_ENHANCE_CPU takes, then NULL. It is read when an element starts. */
-extern const char *const cpu_levels[];
+extern const char *const isa_names[];
 
 typedef struct {
   GstHarness *harness;

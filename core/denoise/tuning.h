@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The denoiser's tuned constants. Variances are shares of one frame's noise variance. */
+#pragma once
+
+/* A residual is a mismatch where its energy passes these multiples of what noise explains, and then
+ * counts with these weights: in the first level, the second, and the cells' means. Higher margins
+ * and lower weights average longer, and risk trails. */
+#define ENHANCE_FINE_MARGIN 1.3f
+#define ENHANCE_FINE_WEIGHT 0.9f
+#define ENHANCE_MIDDLE_MARGIN 1.6f
+#define ENHANCE_MIDDLE_WEIGHT 0.4f
+#define ENHANCE_MEAN_MARGIN 1.8f
+#define ENHANCE_MEAN_WEIGHT 0.4f
+
+/* Light changes more than detail does, so the residual's mean over 3x3 cells has its own gain. */
+#define ENHANCE_DRIFT_MARGIN 6.0f /* the multiple of the noise from which that gain rises */
+#define ENHANCE_DRIFT_LEAST 0.2f  /* the gain below that */
+#define ENHANCE_DRIFT_EXCUSE 0.5f /* the share of the drift that is no mismatch */
+
+#define ENHANCE_VARIANCE_MOVED 0.01f   /* added by moving the average */
+#define ENHANCE_VARIANCE_OUTSIDE 3.0f  /* of what comes from beyond the edge */
+#define ENHANCE_VARIANCE_MISMATCH 0.2f /* added per unit of mismatch */
+#define ENHANCE_LEAST_GAIN 0.02f /* of a new frame; with none, slow changes would never get in */
+
+/* A coefficient of the first, second or a later level goes wholly where the energy around it is
+ * below so many noise variances. */
+#define ENHANCE_THRESHOLD_1 2.8f
+#define ENHANCE_THRESHOLD_2 1.8f
+#define ENHANCE_THRESHOLD_3 1.7f
+#define ENHANCE_THRESHOLD_DIAGONAL 1.25f /* times those, since pictures have little there */

@@ -1,5 +1,0 @@
-/* SPDX-License-Identifier: LGPL-2.1-or-later */
-
-#define ENHANCE_LANES 2
-#define ENHANCE_INPAINT_FILL enhance_inpaint_fill_2
-#include "cpu/inpaintfill.h"

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Stands in for the CUDA back end in builds without it. */
+#include "gst/base/backend.h"
+
+GstEnhanceBackend *
+gst_enhance_cuda_backend_new (
+    GstElement *element, int device_id, GstEnhanceTransfers *transfers, GError **error)
+{
+  g_set_error (error, GST_RESOURCE_ERROR,
+      device_id < 0 ? GST_RESOURCE_ERROR_NOT_FOUND : GST_RESOURCE_ERROR_SETTINGS,
+      "this plugin was built without CUDA (the build needs nvcc)");
+  return NULL;
+}
