@@ -20,15 +20,26 @@ inside_dep = declare_dependency(
   dependencies: plugin_deps,
 )
 
+lab_dep = declare_dependency(dependencies: inside_dep,
+  link_with: static_library('lab', 'support/lab.c', dependencies: [test_deps, plugin_deps],
+    kwargs: internal))
+
 # KIND/NAME.c becomes the program test-NAME. The slowest start first.
 programs = {
   'elements': ['property', 'stress', 'chain', 'dwt-stream', 'element', 'inpaint-stream', 'memory',
     'neighbours', 'output-queue', 'stored-presets'] + (nvcc.found() ? ['faults'] : []),
   'quality': ['histeq-exposure', 'histeq-picture', 'histeq-time', 'crf-quality', 'crf-cases',
     'denoise-cases', 'denoise-quality', 'histeq-harm', 'histeq-hdr'],
-  'kernels': ['inpaint-reference', 'dwt-reference', 'denoise-reference', 'histeq-reference'],
+  'kernels': ['inpaint-reference', 'dwt-reference', 'denoise-reference', 'histeq-reference',
+    'crf-passes', 'denoise-passes', 'histeq-passes', 'motion'],
 }
-inside = ['faults', 'output-queue', 'denoise-cases']
+more_deps = {'faults': inside_dep, 'output-queue': inside_dep, 'denoise-cases': inside_dep,
+  'motion': lab_dep}
+foreach filter : ['crf', 'denoise', 'histeq']
+  # Their plain loops are to stay plain.
+  more_deps += {filter + '-passes': declare_dependency(dependencies: lab_dep, compile_args: '-O1',
+    link_args: f'-Wl,--wrap=enhance_@filter@_schedule')}
+endforeach
 
 # GStreamer's scanner cannot load a plugin that was built with a sanitizer. So it scans the stock
 # plugins beforehand, and each test scans ours in its own process.
@@ -61,7 +72,7 @@ endforeach
 foreach kind, names : programs
   foreach name : names
     program = executable('test-' + name, f'@kind@/@name@.c',
-      dependencies: [support_dep, name in inside ? inside_dep : []], kwargs: internal)
+      dependencies: [support_dep, more_deps.get(name, [])], kwargs: internal)
     test(name, program, suite: kind, env: test_envs['plugin'], depends: [plugin, registries],
       kwargs: tap)
     if name in ['element', 'neighbours', 'stress']

@@ -36,21 +36,21 @@ typedef struct {
   float suddenness; /* 1 at a cut, and 0 unless most of the picture has changed */
 } EnhanceCut;
 
-/* Counts the block's votes. Of all the @regions, at least a quarter must be surprised. */
+/* From the sums of all threads' votes. Of all the @regions, a quarter must be surprised. */
 ENHANCE_INLINE EnhanceCut
-enhance_cut_count (EnhanceCutVotes votes, int regions)
+enhance_cut_count (uint32_t counts, uint32_t degrees, int regions)
 {
-  uint32_t counts = enhance_block_sum (votes.counts);
   int voters = (int) (counts & 0xffff), surprised = (int) (counts >> 16);
-  float degree = enhance_divide ((float) enhance_block_sum (votes.degrees),
-      256.0f * (float) enhance_max (voters, regions / 2 + 1));
+  float degree =
+      enhance_divide ((float) degrees, 256.0f * (float) enhance_max (voters, regions / 2 + 1));
   bool cut = (float) surprised > ENHANCE_CUT_SHARE * (float) voters && 4 * surprised > regions;
 
   return (EnhanceCut) { voters, cut ? 1.0f : enhance_ramp (degree, 0.4f, 1.0f) };
 }
 
-/* The suddenness of the change in the zones' means. Those that stay under @black are bars, or not
- * known, and have no vote. @level is the sample values that the viewer will see as one level. */
+/* Each warp finds the suddenness of the change in the zones' means. Those that stay under @black
+ * are bars, or not known, and have no vote. @level is the sample values that the viewer will see as
+ * one level. */
 ENHANCE_INLINE float
 enhance_cut_compare_zones (const float *now, const float *before, float black, float level)
 {
@@ -59,20 +59,22 @@ enhance_cut_compare_zones (const float *now, const float *before, float black, f
   EnhanceCutVotes votes = {};
 
   /* The contrast is the mean step from a zone to the next. */
-  ENHANCE_BLOCK_FOR (zone, ENHANCE_ZONES - 1)
+  ENHANCE_WARP_FOR (zone, 0, ENHANCE_ZONES - 1)
     steps += (uint32_t) (int) (enhance_minf (now[zone], now[zone + 1]) < black
             ? 0
             : fabsf (now[zone + 1] - now[zone]));
 
-  float contrast = (float) enhance_block_sum (steps) / ENHANCE_ZONES;
+  float contrast = (float) enhance_warp_sum (steps) / ENHANCE_ZONES;
   float limit =
       enhance_minf (enhance_cut_limit (contrast * contrast, flat * flat), obvious * obvious);
 
-  ENHANCE_BLOCK_FOR (zone, ENHANCE_ZONES) {
+  ENHANCE_WARP_FOR (zone, 0, ENHANCE_ZONES) {
     float change = now[zone] - before[zone];
 
     enhance_cut_vote (&votes, enhance_maxf (now[zone], before[zone]) >= black,
         enhance_divide (change * change, limit));
   }
-  return enhance_cut_count (votes, ENHANCE_ZONES).suddenness;
+  return enhance_cut_count (
+      enhance_warp_sum (votes.counts), enhance_warp_sum (votes.degrees), ENHANCE_ZONES)
+      .suddenness;
 }

@@ -263,7 +263,7 @@ enhance_noise_notice_scene (EnhanceNoise *noise, const EnhanceNoiseMeter *meter)
   ENHANCE_BLOCK_FOR (i, count)
     enhance_cut_vote (&votes, luma->patches[i].changed, luma->patches[i].surprise);
 
-  EnhanceCut cut = enhance_cut_count (votes, count);
+  EnhanceCut cut = enhance_cut_count (enhance_block_sum (votes.counts), 0, count);
 
   if (enhance_block_leads ()) {
     /* A clock may have been drawn on a repeat. But a clean, still picture looks the same, and

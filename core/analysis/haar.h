@@ -27,9 +27,9 @@ enhance_haar (float top_left, float top_right, float bottom_left, float bottom_r
 {
   float top = top_left + top_right, bottom = bottom_left + bottom_right;
   float top_step = top_left - top_right, bottom_step = bottom_left - bottom_right;
-  EnhanceHaar haar = { top + bottom, top_step + bottom_step, top - bottom, top_step - bottom_step };
 
-  return haar;
+  return (
+      EnhanceHaar) { top + bottom, top_step + bottom_step, top - bottom, top_step - bottom_step };
 }
 
 /* One sample of the next scale. */
@@ -68,11 +68,10 @@ enhance_cell_spectrum (const float *cell, ptrdiff_t stride)
       (enhance_edge_energy (c) + enhance_edge_energy (d));
   float diagonals = (a.diagonal * a.diagonal + b.diagonal * b.diagonal) +
       (c.diagonal * c.diagonal + d.diagonal * d.diagonal);
-  EnhanceSpectrum spectrum = { { edges / 32, diagonals / 16, enhance_edge_energy (coarse) / 32,
-                                   coarse.diagonal * coarse.diagonal / 16 },
-    coarse.sum / 16 };
 
-  return spectrum;
+  return (EnhanceSpectrum) { { edges / 32, diagonals / 16, enhance_edge_energy (coarse) / 32,
+                                 coarse.diagonal * coarse.diagonal / 16 },
+    coarse.sum / 16 };
 }
 
 /* The mean over the three bands of @level, counted from 0. Coarser levels count as the third. */

@@ -91,9 +91,8 @@ enhance_range_trim (
   first -= top.low ? work->coarse[top.low - 1] : 0;
   last -= top.high ? work->coarse[top.high - 1] : 0;
 
-  EnhanceSampleRange range = { (top.low << shift) + enhance_find_bin (work->fine, first),
+  return (EnhanceSampleRange) { (top.low << shift) + enhance_find_bin (work->fine, first),
     (top.high << shift) + enhance_find_bin (work->fine + 256, last) };
-  return range;
 }
 
 /* The probes under @low in the low half of the result, and those over @high in the high half. */

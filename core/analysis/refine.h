@@ -50,9 +50,8 @@ ENHANCE_INLINE EnhanceMotionVector
 enhance_solve (float xx, float xy, float yy, float x, float y)
 {
   float inverse = 1 / (xx * yy - xy * xy);
-  EnhanceMotionVector solution = { (yy * x - xy * y) * inverse, (xx * y - xy * x) * inverse };
 
-  return solution;
+  return (EnhanceMotionVector) { (yy * x - xy * y) * inverse, (xx * y - xy * x) * inverse };
 }
 
 /* @sums were taken at the offset (@x, @y). */

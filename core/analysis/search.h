@@ -139,10 +139,8 @@ enhance_search_end (EnhanceSearch *search)
   if (enhance_target_any (search->x != x || search->y != y))
     enhance_target_errors (search->target, search->x, search->y, errors);
 
-  EnhanceMotionVector vector = {
+  return (EnhanceMotionVector) {
     enhance_search_refine (search, search->x, search->parent.x, errors[3], errors[4], errors[5]),
     enhance_search_refine (search, search->y, search->parent.y, errors[1], errors[4], errors[7]),
   };
-
-  return vector;
 }

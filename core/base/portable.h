@@ -14,16 +14,15 @@
 #ifdef __CUDACC__
 #define ENHANCE_ON_GPU 1
 #define ENHANCE_INLINE static __device__ __forceinline__
+#define ENHANCE_UNROLL _Pragma ("unroll")
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+/* With a check at every access, inlined and unrolled code takes minutes to compile. */
+#define ENHANCE_ON_GPU 0
+#define ENHANCE_INLINE static inline
+#define ENHANCE_UNROLL
 #else
 #define ENHANCE_ON_GPU 0
-#define ENHANCE_INLINE static inline __attribute__ ((always_inline, unused))
-#endif
-
-#ifdef __CUDACC__
-#define ENHANCE_UNROLL _Pragma ("unroll")
-#elif defined(__SANITIZE_ADDRESS__)
-#define ENHANCE_UNROLL /* with a check at every access, unrolled loops take minutes to compile */
-#else
+#define ENHANCE_INLINE [[gnu::always_inline]] static inline
 #define ENHANCE_UNROLL _Pragma ("GCC unroll 16")
 #endif
 
@@ -139,26 +138,21 @@ enhance_mirror (int index, int count)
   return enhance_max (enhance_min (index, 2 * count - 1 - index), 0);
 }
 
+typedef union {
+  float value;
+  int32_t bits;
+} EnhanceFloatBits;
+
 ENHANCE_INLINE int32_t
 enhance_float_bits (float value)
 {
-  union {
-    float value;
-    int32_t bits;
-  } both = { value };
-
-  return both.bits;
+  return (EnhanceFloatBits) { .value = value }.bits;
 }
 
 ENHANCE_INLINE float
 enhance_bits_float (int32_t bits)
 {
-  union {
-    int32_t bits;
-    float value;
-  } both = { bits };
-
-  return both.value;
+  return (EnhanceFloatBits) { .bits = bits }.value;
 }
 
 /* To the nearest integer, for magnitudes below 2^22. */

@@ -74,10 +74,8 @@ typedef struct {
 ENHANCE_INLINE EnhanceRgb
 enhance_ycbcr_differences (const EnhanceYcbcr *ycbcr, float cb, float cr)
 {
-  EnhanceRgb rgb = { cr * ycbcr->red_per_cr, cr * ycbcr->green_per_cr + cb * ycbcr->green_per_cb,
+  return (EnhanceRgb) { cr * ycbcr->red_per_cr, cr * ycbcr->green_per_cr + cb * ycbcr->green_per_cb,
     cb * ycbcr->blue_per_cb };
-
-  return rgb;
 }
 
 ENHANCE_INLINE float

@@ -63,9 +63,8 @@ enhance_crf_span (const EnhanceCrfField *field, int pixel, int cells)
 {
   float place =
       enhance_clampf (((float) pixel + 0.5f) / (float) field->cell - 0.5f, 0, (float) (cells - 1));
-  EnhanceCrfSpan span = { (int) place, place - (float) (int) place };
 
-  return span;
+  return (EnhanceCrfSpan) { (int) place, place - (float) (int) place };
 }
 
 ENHANCE_INLINE float

@@ -17,11 +17,10 @@ enhance_crf_cell (const EnhanceCrfField *field, int first, int second, int third
   float share = 1.0f / (float) (field->cell * field->cell);
   float a = (float) first * share, b = (float) second * share, c = (float) third * share;
   float mask = ((float) alpha * share - 127.5f) * (1.0f / ENHANCE_CRF_CERTAIN_ALPHA);
-  EnhanceCrfCell cell = { enhance_crf_channel (field, 0, a, b, c),
+
+  return (EnhanceCrfCell) { enhance_crf_channel (field, 0, a, b, c),
     enhance_crf_channel (field, 1, a, b, c), enhance_crf_channel (field, 2, a, b, c),
     enhance_clampf (mask, -1, 1) };
-
-  return cell;
 }
 
 /* Cells outside the band keep this belief. */

@@ -27,10 +27,8 @@ enhance_crf_channel (const EnhanceCrfField *field, int channel, float a, float b
 ENHANCE_INLINE EnhanceCrfColour
 enhance_crf_colour (EnhanceCrfColours colours, int at)
 {
-  EnhanceCrfColour colour = { enhance_floats_load (colours.luma + at),
+  return (EnhanceCrfColour) { enhance_floats_load (colours.luma + at),
     enhance_floats_load (colours.cb + at), enhance_floats_load (colours.cr + at) };
-
-  return colour;
 }
 
 /* Squared. */

@@ -15,13 +15,12 @@ ENHANCE_INLINE EnhanceAround
 enhance_around (const EnhanceSheet *cells, int x, int y)
 {
   int stride = cells->stride;
-  EnhanceAround around = {
+
+  return (EnhanceAround) {
     { enhance_max (y - 1, 0) * stride, y * stride,
         enhance_min (y + 1, cells->height - 1) * stride },
     { enhance_max (x - 1, 0), x, enhance_min (x + 1, cells->width - 1) },
   };
-
-  return around;
 }
 
 /* Sums a plane's values, or their squares, weighting the middle row and column by @middle. */
@@ -51,13 +50,11 @@ typedef struct {
 ENHANCE_INLINE EnhanceEvidence
 enhance_evidence (const EnhanceCells *cells, EnhanceAround around)
 {
-  EnhanceEvidence evidence = { enhance_sum_around (cells->fine, around, 2, false),
+  return (EnhanceEvidence) { enhance_sum_around (cells->fine, around, 2, false),
     enhance_sum_around (cells->middle, around, 2, false),
     enhance_sum_around (cells->mean, around, 1, false),
     enhance_sum_around (cells->mean, around, 1, true),
     enhance_from_bfloat16 (cells->relative_variance[around.rows[1] + around.columns[1]]) };
-
-  return evidence;
 }
 
 typedef struct {
@@ -89,10 +86,9 @@ enhance_weigh (EnhanceEvidence evidence, EnhanceScales scales, float variance)
       enhance_minf (1 / (1 + scales.news * relative_variance + mismatch), 1 - scales.least_gain);
   float left = kept * kept * (relative_variance + ENHANCE_VARIANCE_MISMATCH * mismatch) +
       (1 - kept) * (1 - kept);
-  EnhanceBlend blend = { kept, drift_gain * mean,
-    enhance_clampf (left, (1 - scales.news) * relative_variance, 1) };
 
-  return blend;
+  return (EnhanceBlend) { kept, drift_gain * mean,
+    enhance_clampf (left, (1 - scales.news) * relative_variance, 1) };
 }
 
 /* The last step rounds to 2^-15, or an average that fades to 0 would end in slow denormals. */

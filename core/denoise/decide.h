@@ -10,12 +10,11 @@ ENHANCE_INLINE EnhanceScales
 enhance_scales (const EnhanceNoise *noise, const EnhanceDenoiseTuning *tuning)
 {
   float coarse = enhance_level_mean (noise->shape, 2) * tuning->caution;
-  EnhanceScales scales = { 1 / (16 * enhance_level_mean (noise->shape, 0) * tuning->caution),
+
+  return (EnhanceScales) { 1 / (16 * enhance_level_mean (noise->shape, 0) * tuning->caution),
     1 / (16 * enhance_level_mean (noise->shape, 1) * tuning->caution), 16 / (9 * coarse),
     16 * 9 / coarse, noise->repeated && tuning->least_gain < 1 ? 0 : tuning->least_gain,
     noise->fall, noise->repeated ? 0.0f : 1.0f };
-
-  return scales;
 }
 
 /* One block for each component @c. The output may leave the nominal range as far as the input does.

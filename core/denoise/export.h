@@ -57,10 +57,9 @@ ENHANCE_INLINE EnhancePlane
 enhance_stage (const EnhanceDenoiseFrame *frame, int c)
 {
   const EnhanceComponent *component = &frame->components[c];
-  EnhancePlane stage = { (uint8_t *) component->residual, 2 * component->now.scales[0].stride, 2,
-    frame->in.planes[c].width, frame->in.planes[c].height, 16, 0, false };
 
-  return stage;
+  return (EnhancePlane) { (uint8_t *) component->residual, 2 * component->now.scales[0].stride, 2,
+    frame->in.planes[c].width, frame->in.planes[c].height, 16, 0, false };
 }
 
 ENHANCE_INLINE EnhanceOutlet

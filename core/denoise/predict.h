@@ -20,9 +20,8 @@ enhance_shift (const EnhanceComponent *component, EnhanceMotionVector vector)
 {
   int x = enhance_nearest (vector.x * (float) (ENHANCE_SUBPIXELS >> component->now.sub_x));
   int y = enhance_nearest (vector.y * (float) (ENHANCE_SUBPIXELS >> component->now.sub_y));
-  EnhanceShift shift = { x >> 4, y >> 4, x & 15, y & 15 };
 
-  return shift;
+  return (EnhanceShift) { x >> 4, y >> 4, x & 15, y & 15 };
 }
 
 /* Lanczos's three-lobed window. A softer filter would blur the average a little more each frame. */

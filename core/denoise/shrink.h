@@ -47,14 +47,13 @@ enhance_shrink (const EnhanceDenoiseFrame *frame, int c, int level)
       : level == 2             ? 4 * ENHANCE_THRESHOLD_3
                                : ENHANCE_THRESHOLD_3;
   float edge = 9 * threshold * tuning->caution, diagonal = edge * ENHANCE_THRESHOLD_DIAGONAL;
-  EnhanceShrink shrink = {
+
+  return (EnhanceShrink) {
     edge * shape[level < 2 ? ENHANCE_EDGE_1 + 2 * level : ENHANCE_LEVEL_3],
     diagonal * shape[level < 2 ? ENHANCE_DIAGONAL_1 + 2 * level : ENHANCE_LEVEL_3],
     tuning->removal,
     level < 2 ? tuning->lift / (float) (1 + level) : 0,
   };
-
-  return shrink;
 }
 
 /* Whether enhance_removed() may skip the settings. */
@@ -97,17 +96,13 @@ typedef struct {
 ENHANCE_INLINE EnhancePair
 enhance_upper_part (EnhanceHaar removed)
 {
-  EnhancePair pair = { removed.sum + removed.down, removed.across + removed.diagonal };
-
-  return pair;
+  return (EnhancePair) { removed.sum + removed.down, removed.across + removed.diagonal };
 }
 
 ENHANCE_INLINE EnhancePair
 enhance_lower_part (EnhanceHaar removed)
 {
-  EnhancePair pair = { removed.sum - removed.down, removed.across - removed.diagonal };
-
-  return pair;
+  return (EnhancePair) { removed.sum - removed.down, removed.across - removed.diagonal };
 }
 
 /* Then along the rows. What a level removes at a place is the left part there and the right part

@@ -82,7 +82,6 @@ enhance_bins_over (float low, float high, int step, bool tails)
   int width = step * ((int) (steps / (float) (ENHANCE_HISTEQ_BINS - 2 * first - 4)) + 1);
   /* With tails, the bins to spare are shared between the ends. */
   int spare = tails ? (ENHANCE_HISTEQ_BINS - 2 * first - (int) (high - low) / width) / 2 - 1 : 1;
-  EnhanceHisteqBins bins = { ((int) low / width - spare - first) * width, width, tails };
 
-  return bins;
+  return (EnhanceHisteqBins) { ((int) low / width - spare - first) * width, width, tails };
 }

@@ -18,10 +18,9 @@ enhance_cast_mean (EnhanceCastSums sums)
   EnhanceCastSums total = enhance_cast_total (sums);
   float weight = (float) total.weight / 65536.0f;
   float scale = 1.0f / (16 * ENHANCE_SURVEY_CHROMA * enhance_maxf (weight, 1e-3f));
-  EnhanceCastMean mean = { weight / ENHANCE_SURVEY_PROBES, (float) (int) total.luma * scale,
-    (float) (int) total.cb * scale, (float) (int) total.cr * scale };
 
-  return mean;
+  return (EnhanceCastMean) { weight / ENHANCE_SURVEY_PROBES, (float) (int) total.luma * scale,
+    (float) (int) total.cb * scale, (float) (int) total.cr * scale };
 }
 
 /* What is nearly black has no colour of its own, so its mean chroma is an offset. The lift, whose

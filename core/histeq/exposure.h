@@ -238,11 +238,10 @@ enhance_keys_find (const EnhancePicture *in, const EnhanceLevelWork *work, Enhan
   float darkest = enhance_levels_between (work, floor.top, 256.0f, 0.0f, 0.02f);
   float highlights = enhance_levels_between (work, floor.top, lamps, 0.95f, 0.998f);
   float shadows = enhance_levels_between (work, floor.top, 256.0f, 0.1f, 0.4f);
-  EnhanceKeys keys = { enhance_level_to_tone (in, darkest), enhance_level_to_tone (in, shadows),
+
+  return (EnhanceKeys) { enhance_level_to_tone (in, darkest), enhance_level_to_tone (in, shadows),
     enhance_level_to_tone (in, middle), enhance_level_to_tone (in, highlights),
     highlights - darkest };
-
-  return keys;
 }
 
 /* As a share of what lies between @black and white. */

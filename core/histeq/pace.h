@@ -20,6 +20,7 @@ enhance_histeq_set_pace (const EnhanceHisteq *histeq, const EnhanceSurvey *surve
   uint32_t voters = 0;
 
   state->snap = histeq->fresh ? 1.0f : sudden * sudden;
+  enhance_block_sync ();
   ENHANCE_BLOCK_FOR (zone, ENHANCE_ZONES) {
     float mean = survey->means[zone], settled = scene->settled_zones[zone];
 

@@ -18,10 +18,8 @@ typedef struct {
 ENHANCE_INLINE EnhanceSdrMap
 enhance_histeq_sdr_map (const EnhanceHisteq *histeq)
 {
-  EnhanceSdrMap map = { histeq->out_ycbcr, histeq->sdr_ycbcr,
+  return (EnhanceSdrMap) { histeq->out_ycbcr, histeq->sdr_ycbcr,
     histeq->out.bt2020 && !histeq->sdr.bt2020 ? 1.0f : 0.0f };
-
-  return map;
 }
 
 ENHANCE_INLINE float
@@ -62,11 +60,10 @@ enhance_sdr_pixel (const EnhanceSdrMap *map, bool pq, float luma_sample, int cb,
   float over = peak - ENHANCE_SDR_KNEE, room = 1.0f - ENHANCE_SDR_KNEE;
 
   gain *= (ENHANCE_SDR_KNEE * (over + room) + room * over) / ((over + room) * peak);
-  EnhanceRgb signal = { enhance_sdr_channel_signal (light.red * gain),
+
+  return (EnhanceRgb) { enhance_sdr_channel_signal (light.red * gain),
     enhance_sdr_channel_signal (light.green * gain),
     enhance_sdr_channel_signal (light.blue * gain) };
-
-  return signal;
 }
 
 ENHANCE_INLINE int

@@ -174,9 +174,8 @@ enhance_histeq_tile (const EnhanceHisteq *histeq, int column, int row)
     ys[i] = enhance_clamp (
         enhance_histeq_edge (luma->height, row + i, histeq->per_row), area.y, area.y + area.height);
   }
-  EnhanceRect tile = { xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0] };
 
-  return tile;
+  return (EnhanceRect) { xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0] };
 }
 
 /* Moves @value towards @wanted. @unit is the change that would move the output by its range. */

@@ -31,9 +31,8 @@ ENHANCE_INLINE EnhanceInpaintPlace
 enhance_inpaint_place (const EnhanceInpaintLevel *level, int column)
 {
   int packed = (int) level->places[column];
-  EnhanceInpaintPlace place = { packed >> 28, packed & 0x3fff, packed >> 14 & 0x3fff };
 
-  return place;
+  return (EnhanceInpaintPlace) { packed >> 28, packed & 0x3fff, packed >> 14 & 0x3fff };
 }
 
 enum {
@@ -47,10 +46,9 @@ enhance_inpaint_columns (const EnhanceInpaintSystem *system, int level, int colo
 {
   EnhanceColumnCounts counts = system->counts[level];
   int middle = ENHANCE_INPAINT_FIRST_COLUMN + counts.red;
-  EnhanceRange range = { colours & ENHANCE_RED ? (int) ENHANCE_INPAINT_FIRST_COLUMN : middle,
-    colours & ENHANCE_BLACK ? middle + counts.black : middle };
 
-  return range;
+  return (EnhanceRange) { colours & ENHANCE_RED ? (int) ENHANCE_INPAINT_FIRST_COLUMN : middle,
+    colours & ENHANCE_BLACK ? middle + counts.black : middle };
 }
 
 /* The bits of a word in row @y that have this colour: 0 for red, 1 for black. */
@@ -343,10 +341,9 @@ ENHANCE_INLINE EnhanceInpaintBounds
 enhance_inpaint_bounds (const EnhanceInpaint *inpaint, int l, int channel)
 {
   const int *first_row = inpaint->levels[l].first_row + channel;
-  EnhanceInpaintBounds bounds = { (inpaint->kept[channel].width - 1) >> l,
-    first_row[1] - first_row[0] - 1, first_row[0] };
 
-  return bounds;
+  return (EnhanceInpaintBounds) { (inpaint->kept[channel].width - 1) >> l,
+    first_row[1] - first_row[0] - 1, first_row[0] };
 }
 
 /* Every place is looked up, clamped to the channel, so that a GPU waits for all loads at once. */

@@ -46,7 +46,8 @@ enhance_inpaint_samples (
   } else {
     ENHANCE_UNROLL
     for (int t = 0; t < ENHANCE_LANES; t++)
-      ENHANCE_LANE (samples, t) = at[t ? system->sample_offset[t] : newest_offset];
+      ENHANCE_LANE (samples, t) =
+          at[ENHANCE_FIRST_AGE + t ? system->sample_offset[t] : newest_offset];
   }
   return enhance_floats_from_ints (samples);
 }

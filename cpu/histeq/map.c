@@ -193,8 +193,8 @@ enhance_histeq_map_fine (const EnhanceCpuHisteq *self, int x, int y, int count,
     to[i] = (uint8_t) enhance_histeq_mix_levels (results[0][i], results[1][i], from[i]);
 }
 
-static void
-map_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
+void
+enhance_histeq_map_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhanceHisteq *histeq = &self->histeq;
   const EnhancePlane *out = &histeq->out.planes[0];
@@ -231,8 +231,8 @@ blend_cell_down (const EnhanceHisteq *histeq, int column, int place, int16_t *re
     sides[i] = (int16_t) enhance_blend (corners[2 * i], corners[2 * i + 1], place & 255);
 }
 
-static void
-map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
+void
+enhance_histeq_map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
 {
   const EnhanceHisteq *histeq = &self->histeq;
   const EnhanceDeepMap map = enhance_histeq_deep_map (histeq, histeq->scene->state.bins);
@@ -259,42 +259,4 @@ map_deep_luma (const EnhanceCpuHisteq *self, int x, int y, int count)
   for (int i = 0; i < count; i++)
     samples[i] = (uint16_t) enhance_deep_result (&map, samples[i], places[i]);
   enhance_row_store (&histeq->out.planes[0], x, y, count, samples);
-}
-
-typedef void (*MapPiece) (const EnhanceCpuHisteq *self, int x, int y, int count);
-
-static void
-map_pieces (const EnhanceCpuHisteq *self, MapPiece map_piece, int width, int top, int bottom)
-{
-  for (int y = top; y < bottom; y++)
-    for (int x = 0; x < width; x += ENHANCE_PIECE)
-      map_piece (self, x, y, enhance_min (width - x, ENHANCE_PIECE));
-}
-
-void
-enhance_histeq_map_rows (const EnhanceCpuHisteq *self, int top, int bottom)
-{
-  const EnhancePicture *in = &self->histeq.in, *out = &self->histeq.out;
-  MapPiece map_first = map_luma;
-
-  if (in->rgb)
-    map_first = enhance_histeq_map_rgb;
-  else if (enhance_histeq_is_deep (&self->histeq))
-    map_first = map_deep_luma;
-
-  for (int y = top; y < bottom; y += ENHANCE_HISTEQ_ROW_GROUP) {
-    int end = enhance_min (y + ENHANCE_HISTEQ_ROW_GROUP, bottom);
-    int chroma_top = y >> in->sub_y, chroma_end = enhance_div_up (end, 1 << in->sub_y);
-
-    map_pieces (self, map_first, in->planes[0].width, y, end);
-    if (in->colours == 3 && !in->rgb)
-      map_pieces (self, enhance_histeq_map_chroma, in->planes[1].width, chroma_top, chroma_end);
-    if (self->histeq.to_sdr) {
-      map_pieces (self, enhance_histeq_sdr_luma, in->planes[0].width, y, end);
-      map_pieces (self, enhance_histeq_sdr_chroma, in->planes[1].width, chroma_top, chroma_end);
-    }
-    if (in->planes[ENHANCE_ALPHA].width && !in->rgb)
-      for (int row = y; row < end; row++)
-        enhance_row_copy (&in->planes[ENHANCE_ALPHA], &out->planes[ENHANCE_ALPHA], row);
-  }
 }

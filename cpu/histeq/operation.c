@@ -61,6 +61,43 @@ build_table (const EnhanceCpuHisteq *self, int column, int row, int parts)
   enhance_histeq_build_table (&histeq, histeq.scene, &work, column, row);
 }
 
+static void
+map_pieces (
+    const EnhanceCpuHisteq *self, EnhanceMapPiece *map_piece, int width, int top, int bottom)
+{
+  for (int y = top; y < bottom; y++)
+    for (int x = 0; x < width; x += ENHANCE_PIECE)
+      map_piece (self, x, y, enhance_min (width - x, ENHANCE_PIECE));
+}
+
+static void
+map_rows (const EnhanceCpuHisteq *self, int top, int bottom)
+{
+  const EnhancePicture *in = &self->histeq.in, *out = &self->histeq.out;
+  EnhanceMapPiece *map_first = enhance_histeq_map_luma;
+
+  if (in->rgb)
+    map_first = enhance_histeq_map_rgb;
+  else if (enhance_histeq_is_deep (&self->histeq))
+    map_first = enhance_histeq_map_deep_luma;
+
+  for (int y = top; y < bottom; y += ENHANCE_HISTEQ_ROW_GROUP) {
+    int end = enhance_min (y + ENHANCE_HISTEQ_ROW_GROUP, bottom);
+    int chroma_top = y >> in->sub_y, chroma_end = enhance_div_up (end, 1 << in->sub_y);
+
+    map_pieces (self, map_first, in->planes[0].width, y, end);
+    if (in->colours == 3 && !in->rgb)
+      map_pieces (self, enhance_histeq_map_chroma, in->planes[1].width, chroma_top, chroma_end);
+    if (self->histeq.to_sdr) {
+      map_pieces (self, enhance_histeq_sdr_luma, in->planes[0].width, y, end);
+      map_pieces (self, enhance_histeq_sdr_chroma, in->planes[1].width, chroma_top, chroma_end);
+    }
+    if (in->planes[ENHANCE_ALPHA].width && !in->rgb)
+      for (int row = y; row < end; row++)
+        enhance_row_copy (&in->planes[ENHANCE_ALPHA], &out->planes[ENHANCE_ALPHA], row);
+  }
+}
+
 /* Runs on all threads. */
 static void
 run_pass (void *context, const EnhanceHisteq *shared, EnhanceHisteqPass pass)
@@ -99,7 +136,7 @@ run_pass (void *context, const EnhanceHisteq *shared, EnhanceHisteqPass pass)
     enhance_histeq_map_prepare (self);
 #pragma omp for nowait
     for (int top = 0; top < height; top += band)
-      enhance_histeq_map_rows (self, top, enhance_min (top + band, height));
+      map_rows (self, top, enhance_min (top + band, height));
   }
 }
 

@@ -14,7 +14,8 @@
 #define enhance_histeq_map_chroma ENHANCE_CPU_SYMBOL (enhance_histeq_map_chroma)
 #define enhance_histeq_sdr_luma ENHANCE_CPU_SYMBOL (enhance_histeq_sdr_luma)
 #define enhance_histeq_sdr_chroma ENHANCE_CPU_SYMBOL (enhance_histeq_sdr_chroma)
-#define enhance_histeq_map_rows ENHANCE_CPU_SYMBOL (enhance_histeq_map_rows)
+#define enhance_histeq_map_luma ENHANCE_CPU_SYMBOL (enhance_histeq_map_luma)
+#define enhance_histeq_map_deep_luma ENHANCE_CPU_SYMBOL (enhance_histeq_map_deep_luma)
 
 /* Rows are mapped in multiples of this, which keeps luma with its chroma, in both fields. */
 #define ENHANCE_HISTEQ_ROW_GROUP 4
@@ -41,7 +42,6 @@ void enhance_histeq_count (const EnhanceHisteq *histeq, int top, int bottom,
 
 /* After the tables are built. */
 void enhance_histeq_map_prepare (EnhanceCpuHisteq *self);
-void enhance_histeq_map_rows (const EnhanceCpuHisteq *self, int top, int bottom);
 
 /* These work on a piece of a row: @count samples from (@x, @y). */
 void enhance_histeq_map_bytes (const EnhanceCpuHisteq *self, int x, int y, int count,
@@ -49,11 +49,10 @@ void enhance_histeq_map_bytes (const EnhanceCpuHisteq *self, int x, int y, int c
 /* The same for fine values, which enhance_histeq_between() has bounded. */
 void enhance_histeq_map_fine (const EnhanceCpuHisteq *self, int x, int y, int count,
     const uint16_t *restrict from, uint8_t *restrict to);
-void enhance_histeq_map_rgb (const EnhanceCpuHisteq *self, int x, int y, int count);
-/* After the luma of its rows. */
-void enhance_histeq_map_chroma (const EnhanceCpuHisteq *self, int x, int y, int count);
-void enhance_histeq_sdr_luma (const EnhanceCpuHisteq *self, int x, int y, int count);
-void enhance_histeq_sdr_chroma (const EnhanceCpuHisteq *self, int x, int y, int count);
+typedef void EnhanceMapPiece (const EnhanceCpuHisteq *self, int x, int y, int count);
+EnhanceMapPiece enhance_histeq_map_luma, enhance_histeq_map_deep_luma, enhance_histeq_map_rgb;
+/* After the luma of their rows. */
+EnhanceMapPiece enhance_histeq_map_chroma, enhance_histeq_sdr_luma, enhance_histeq_sdr_chroma;
 
 /* Loads the channels into @rgb, and their luma into @luma. */
 ENHANCE_INLINE void

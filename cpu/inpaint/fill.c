@@ -2,17 +2,8 @@
 
 /* The solver for lines of ENHANCE_LANES, which the build defines. */
 
-#include "core/base/portable.h"
-
-/* As one inlined and instrumented function, the solver takes a minute to compile. */
-#ifdef __SANITIZE_ADDRESS__
-#pragma GCC optimize("O1")
-#undef ENHANCE_INLINE
-#define ENHANCE_INLINE static __attribute__ ((unused))
-#endif
-
-#include "core/inpaint/schedule.h"
 #include "cpu/inpaint/fill.h"
+#include "core/inpaint/schedule.h"
 #include "cpu/runtime/rows.h"
 
 #include <omp.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+#define ENHANCE_BLOCK_SIZE 256 /* of the one kernel that shares work */
+
 #include "cuda/crf/launch.h"
 
 #include "core/crf/edge.h"
@@ -141,7 +143,8 @@ extern "C" __global__ void
 __launch_bounds__ (ENHANCE_CRF_THREADS, 4)
     write_tiles (const __grid_constant__ EnhanceCrfField argument)
 {
-  static_assert (ENHANCE_CRF_WINDOW_SIZE % ENHANCE_CRF_THREADS == 0);
+  static_assert (ENHANCE_CRF_THREADS == ENHANCE_BLOCK_SIZE &&
+      ENHANCE_CRF_WINDOW_SIZE % ENHANCE_CRF_THREADS == 0);
   __shared__ EnhanceCrfWindow window;
   const EnhanceCrfField *field = &argument;
   int left = blockIdx.x * ENHANCE_CRF_TILE_WIDTH, top = blockIdx.y * ENHANCE_CRF_TILE_HEIGHT;

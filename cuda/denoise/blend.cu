@@ -13,6 +13,7 @@ __launch_bounds__ (ENHANCE_DENOISE_DECIDING_THREADS)
   enhance_take_turn ();
   __shared__ EnhanceNoiseWork work;
 
+  __builtin_assume (blockDim.y == 1 && threadIdx.y == 0);
   enhance_denoise_decide (&argument.frame, &argument.meter, blockIdx.x, &work);
 }
 

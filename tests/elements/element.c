@@ -193,6 +193,35 @@ test_last_frame_refused (void)
   assert_contains (error, "stream error");
 }
 
+/* An application can give the output thread a priority or a pool of its own. */
+static void
+test_stream_status (void)
+{
+  g_autoptr (Rig) rig = small_rig ("cuda", "");
+  g_autoptr (GstMessage) message = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_STREAM_STATUS);
+  GstStreamStatusType type;
+  GstElement *owner;
+
+  g_assert_nonnull (message);
+  gst_message_parse_stream_status (message, &type, &owner);
+  g_assert_cmpint (type, ==, GST_STREAM_STATUS_TYPE_CREATE);
+  g_assert_true (owner == rig->element && GST_MESSAGE_SRC (message) == owner->srcpads->data);
+}
+
+static void
+test_flush_from_downstream (const char *backend)
+{
+  g_autoptr (Rig) rig = small_rig (backend, "");
+
+  push_scenes (rig, 1);
+  image_free (rig_pull (rig));
+  gst_harness_push_upstream_event (rig->harness, gst_event_new_flush_start ());
+  gst_harness_push_upstream_event (rig->harness, gst_event_new_flush_stop (TRUE));
+  rig_flush (rig);
+  push_scenes (rig, 1);
+  image_free (rig_pull (rig));
+}
+
 static GstPadProbeReturn
 answer_latency (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
 {
@@ -519,7 +548,9 @@ main (int argc, char **argv)
   test_add_twins ("/element/metadata", test_metadata);
   test_add_twins ("/element/flush-while-blocked", test_flush_while_blocked);
   test_add_twins ("/element/flow", test_flow_reaches_upstream);
-  test_add_gpu ("/element/last-frame-refused", test_last_frame_refused);
+  test_add_twins ("/element/flush-from-downstream", test_flush_from_downstream);
+  test_add_gpu ("/element/last-frame-refused/cuda", test_last_frame_refused);
+  test_add_gpu ("/element/stream-status/cuda", test_stream_status);
   test_add_twins ("/element/latency", test_latency);
   test_add_twins ("/element/qos", test_qos);
   test_add_twins ("/element/controller", test_controller);

@@ -138,6 +138,23 @@ test_cut (const char *backend)
   assert_solves (out, (Window){ info, box, 0, 0, 1 }, 1);
 }
 
+static void
+test_cut_in_low_bits (const char *backend)
+{
+  static const int counts[] = { 200, 200, 900, 200, 3000, 40 };
+  GstVideoInfo info = video_info ("GRAY16_LE", WIDTH, HEIGHT);
+  g_autoptr (Rig) rig = rig_new (info, "%sinpaint time-weight=20 regions=" BOX, backend);
+  g_autoptr (Image) in = image_new (info);
+
+  for (gsize frame = 0; frame < G_N_ELEMENTS (counts); frame++) {
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+      in->samples[0][i] = counts[frame];
+    g_autoptr (Image) out = rig_process (rig, in);
+
+    g_assert_cmpint (image_distance (out, in), <=, 2);
+  }
+}
+
 static gboolean
 late_box (int x, int y, int t)
 {
@@ -393,6 +410,7 @@ main (int argc, char **argv)
   test_add_twins ("/inpaint/fields", test_fields);
   test_add_twins ("/inpaint/flush", test_flush);
   test_add_twins ("/inpaint/cut", test_cut);
+  test_add_twins ("/inpaint/cut-in-low-bits", test_cut_in_low_bits);
   test_add_twins ("/inpaint/rois", test_rois);
   test_add_twins ("/inpaint/many-rois", test_many_rois);
   test_add_twins ("/inpaint/repeatable", test_repeatable);

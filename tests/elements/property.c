@@ -84,6 +84,9 @@ random_info (const char *const *formats, GRand *random)
   const char *format = formats[g_rand_int_range (random, 0, g_strv_length ((GStrv) formats))];
   int width = g_rand_int_range (random, 1, limits[g_rand_int_range (random, 0, 3)]);
   int height = g_rand_int_range (random, 1, limits[g_rand_int_range (random, 0, 3)]);
+  /* Now and then a side reaches over several tiles. */
+  if (g_rand_int_range (random, 0, 12) == 0)
+    *(g_rand_boolean (random) ? &width : &height) = g_rand_int_range (random, 230, 1100);
   GstVideoInfo info = g_rand_int_range (random, 0, 4) ? video_info (format, width, height)
                                                       : interlaced_info (format, width, height);
   if (GST_VIDEO_INFO_IS_YUV (&info) && g_rand_boolean (random))

@@ -255,6 +255,36 @@ test_bits_at_either_end (const char *backend)
   }
 }
 
+/* A stuck pixel or one white frame must not change how 12 bits at the bottom of a word are seen. */
+static void
+test_white_is_forgotten (const char *backend)
+{
+  GstVideoInfo info = video_info ("GRAY16_LE", 320, 240);
+  Clip clip = { .sigma = 12, .kind = NOISE_SHOT };
+  g_autoptr (Image) clean = clip_frame (&clip, info, 0);
+  g_autoptr (Image) truth = scaled_copy (clean, 1, 16);
+  const Box rest = { 32, 32, 288, 208 }, whites[] = { {}, { 3, 3, 1, 1 }, { 0, 0, 320, 240 } };
+  double undisturbed = 0;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (whites); i++) {
+    g_autoptr (Rig) rig = rig_new (info, "%swavelet temporal=0", backend);
+    double quality = 0;
+
+    for (int frame = 0; frame < 4; frame++) {
+      g_autoptr (Image) noisy = clip_spoil (&clip, clean, frame);
+      g_autoptr (Image) in = scaled_copy (noisy, 1, 16);
+
+      if (frame == 1 || whites[i].width == 1)
+        image_fill (in, whites[i], 65535);
+      g_autoptr (Image) out = rig_process (rig, in);
+
+      quality = psnr (out, truth, 0, &rest);
+    }
+    undisturbed = i ? undisturbed : quality;
+    g_assert_cmpfloat_with_epsilon (quality, undisturbed, 0.15);
+  }
+}
+
 /* A thermal core: a few hundred counts of scene, and noise far below one 8-bit level. */
 static void
 test_narrow_band (const char *backend)
@@ -349,6 +379,7 @@ main (int argc, char **argv)
   test_add_formats ("/denoise/flush-and-discont", test_flush_and_discont);
   test_add_formats ("/denoise/fields-stay-apart", test_fields_stay_apart);
   test_add_twins ("/denoise/bits-at-either-end", test_bits_at_either_end);
+  test_add_twins ("/denoise/white-is-forgotten", test_white_is_forgotten);
   test_add_twins ("/denoise/narrow-band", test_narrow_band);
   test_add_twins ("/denoise/instances", test_instances);
   test_add_twins ("/denoise/temporal-changes", test_temporal_changes_while_playing);
