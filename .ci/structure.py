@@ -19,8 +19,10 @@ FILTER = 2
 
 Graph = dict[Path, set[Path]]
 
+
 def output(*command: str | Path, cwd: Path | None = None) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True, cwd=cwd).stdout
+
 
 def may_use(user: Path, used: Path) -> bool:
     (top, room), (its_top, its_room) = user.parts[:2], used.parts[:2]
@@ -31,12 +33,14 @@ def may_use(user: Path, used: Path) -> bool:
     rank = ROOMS.get(its_room, FILTER)
     return room == its_room or (rank < FILTER and rank <= ROOMS.get(room, FILTER))
 
+
 def includes(sources: list[Path]) -> Graph:
     return {
         path: {Path(name) for name in re.findall(r'#include "(.*)"', path.read_text())}
         & set(sources)
         for path in sources
     }
+
 
 def calls(build: Path, commands: list[dict[str, str]]) -> Graph:
     """Which files' symbols each file needs, as the linker sees it."""
@@ -52,6 +56,7 @@ def calls(build: Path, commands: list[dict[str, str]]) -> Graph:
                 owners[name] = source
     return {path: {owners[n] for n in names if n in owners} for path, names in needs.items()}
 
+
 def compiles_alone(header: Path, build: Path, commands: list[dict[str, str]]) -> str:
     """Returns the compiler's complaints."""
     if header.suffix == ".cuh":
@@ -65,6 +70,7 @@ def compiles_alone(header: Path, build: Path, commands: list[dict[str, str]]) ->
     words += ["-include", str(header.resolve()), "/dev/null"]
     done = subprocess.run(words, capture_output=True, text=True, cwd=build)
     return f"{header} does not compile alone:\n{done.stderr}" if done.returncode else ""
+
 
 def main() -> None:
     build = Path(sys.argv[1])
@@ -86,5 +92,6 @@ def main() -> None:
     with ThreadPoolExecutor(2) as pool:
         faults += filter(None, pool.map(lambda h: compiles_alone(h, build, commands), headers))
     sys.exit("\n".join(faults) or None)
+
 
 main()
