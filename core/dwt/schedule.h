@@ -39,5 +39,5 @@ void enhance_dwt_open (EnhanceDwt *self, const EnhanceSetup *setup);
 void enhance_dwt_process (
     const EnhanceDwt *self, const EnhanceJob *job, EnhancePassRunner run, void *context);
 
-/* transformtaps.c */
+/* taps.c */
 EnhanceTaps enhance_wavelet_taps (EnhanceWaveletKind kind, bool synthesis);
