@@ -64,8 +64,9 @@ enhance_fit (const EnhanceMotion *motion, const float *sums, int x, int y)
   float xx = enhance_maxf (sums[ENHANCE_SUM_XX] * weight, 0);
   float yy = enhance_maxf (sums[ENHANCE_SUM_YY] * weight, 0);
   float limit = 0.95f * sqrtf (xx * yy);
-  EnhanceFit fit = { { 0, 0 }, xx + ENHANCE_FIT_PRIOR,
-    enhance_clampf (0.25f * sums[ENHANCE_SUM_XY] * weight, -limit, limit), yy + ENHANCE_FIT_PRIOR };
+  /* Adding 0 drops the sign of a zero, on which a GPU's minimum and a CPU's differ. */
+  float xy = enhance_clampf (0.25f * sums[ENHANCE_SUM_XY] * weight, -limit, limit) + 0.0f;
+  EnhanceFit fit = { { 0, 0 }, xx + ENHANCE_FIT_PRIOR, xy, yy + ENHANCE_FIT_PRIOR };
   EnhanceMotionVector step = enhance_solve (fit.xx, fit.xy, fit.yy,
       0.5f * sums[ENHANCE_SUM_X] * weight, 0.5f * sums[ENHANCE_SUM_Y] * weight);
 

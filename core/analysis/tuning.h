@@ -42,9 +42,8 @@
  * the residual may be all that, and says nothing about noise. */
 #define ENHANCE_TOO_DETAILED 7.0f
 #define ENHANCE_SETTLING_SECONDS 0.3f /* the time constant of a steady estimate */
-#define ENHANCE_SUSPICION                                                                      \
-  3.0f                      /* how fast a band's estimate falls as its patches differ too much \
-                             */
+/* How fast a band's estimate falls as its patches differ too much. */
+#define ENHANCE_SUSPICION 3.0f
 #define ENHANCE_CHANCE 0.5f /* over the root of their number: how much quantiles vary anyway */
 
 /* How far the patches are believed. All are ratios of variances; higher ones remove more. */

@@ -2,7 +2,8 @@
 
 /* A GPU as the pipeline shares it: its context, and frames in GStreamer's CUDAMemory.
  *
- * device.c implements this on gstreamer-cuda-1.0. Without that library, device-alone.c shares nothing. */
+ * device.c implements this on gstreamer-cuda-1.0. Without that library, device-alone.c shares
+ * nothing. */
 #pragma once
 
 #include "cuda/runtime/context.h"

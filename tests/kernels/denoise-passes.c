@@ -35,7 +35,7 @@ static void
 halve (const EnhanceSheet *whole, const EnhanceSheet *half)
 {
   FOR_SHEET (half, x, y)
-  *at (half, x, y) = 0.25f * enhance_haar_at (at (whole, 2 * x, 2 * y), whole->stride).sum;
+    *at (half, x, y) = 0.25f * enhance_haar_at (at (whole, 2 * x, 2 * y), whole->stride).sum;
   assert_same_sheet (half);
 }
 
@@ -46,8 +46,7 @@ build_pyramid (const EnhancePyramids *pyramids, int c)
   const EnhancePlane *planes = pyramids->picture.planes;
   EnhanceExtremes *extremes = &pyramids->extremes[c];
 
-  FOR_SHEET (scales, x, y)
-  {
+  FOR_SHEET (scales, x, y) {
     int column = enhance_mirror (x, planes[c].width), row = enhance_mirror (y, planes[c].height),
         rgb[3];
     int sample = enhance_plane_get (&planes[c], column, row);
@@ -177,8 +176,7 @@ predict (const EnhanceDenoiseFrame *frame, const EnhanceComponent *component)
   const EnhanceSheet *now = component->now.scales;
   const EnhanceCells *cells = &component->cells;
 
-  FOR_SHEET (&component->variance, column, row)
-  {
+  FOR_SHEET (&component->variance, column, row) {
     EnhanceShift shift = enhance_shift (
         component, enhance_cell_vector (frame->vectors, &component->now, column, row));
     int index = row * component->variance.stride + column;
@@ -255,8 +253,7 @@ blend (const EnhanceDenoiseFrame *frame, const EnhanceComponent *component)
   const EnhanceSheet *now = component->now.scales;
   bool blends = frame->has_past && !component->noise->cut;
 
-  FOR_SHEET (&component->variance, column, row)
-  {
+  FOR_SHEET (&component->variance, column, row) {
     float variance = enhance_noise_at (component->noise, (float) enhance_picture_black (&frame->in),
         enhance_cell_brightness (&frame->components[0].now, &component->now, column, row));
     EnhanceEvidence evidence =
@@ -380,8 +377,7 @@ test_average_is_the_mean (void)
     double apart = 0, left = 0, claimed = 0;
 
     lab_process (noisy);
-    FOR_SHEET (latest->components->now.scales, x, y)
-    {
+    FOR_SHEET (latest->components->now.scales, x, y) {
       double average = *at (latest->components->now.scales, x, y);
 
       sums[y * 128 + x] += *image_at (noisy, 0, x, y);

@@ -5,7 +5,9 @@
 #define _GNU_SOURCE
 
 #include <dlfcn.h>
+#pragma GCC visibility push(default)
 #include <glib.h>
+#pragma GCC visibility pop
 #include <sanitizer/tsan_interface.h>
 
 #define REAL(function) ((typeof (function) *) dlsym (RTLD_NEXT, #function))
