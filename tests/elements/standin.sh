@@ -6,4 +6,4 @@
 set -euo pipefail
 mapfile -t paths < <("$1" -l | grep -o '/.*/cuda$' | sed 's/^/-p\n/')
 echo "1..$((${#paths[@]} / 2))"
-"$1" "${paths[@]}" | sed -E '/^1\.\./d; s/^ok (.*) # SKIP.*/not ok \1/'
+"$1" "${paths[@]}" | sed -E '/^(1\.\.|TAP version)/d; s/^ok (.*) # SKIP.*/not ok \1/'
