@@ -3,7 +3,7 @@ core_sources = files(
   'analysis/open.c',
   'base/layout.c',
   'crf/schedule.c', 'crf/state.c',
-  'denoise/schedule.c', 'denoise/state.c',
+  'denoise/schedule.c', 'denoise/state.c', 'denoise/weights.c',
   'dwt/schedule.c', 'dwt/taps.c',
   'histeq/schedule.c', 'histeq/state.c',
   'inpaint/state.c',

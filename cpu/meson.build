@@ -2,8 +2,8 @@
 cpu_operations = files(
   'analysis/measure.c', 'analysis/pyramid.c', 'analysis/search.c',
   'crf/gather.c', 'crf/operation.c', 'crf/tiles.c',
-  'denoise/blend.c', 'denoise/export.c', 'denoise/operation.c', 'denoise/predict.c',
-  'denoise/shrink.c',
+  'denoise/blend.c', 'denoise/export.c', 'denoise/network.c', 'denoise/operation.c',
+  'denoise/predict.c', 'denoise/shrink.c',
   'dwt/operation.c',
   'histeq/colour.c', 'histeq/count.c', 'histeq/map.c', 'histeq/operation.c',
   'inpaint/operation.c',

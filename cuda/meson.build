@@ -2,7 +2,7 @@
 cuda_kernels = [
   'analysis/measure', 'analysis/pyramid', 'analysis/search',
   'crf/kernels',
-  'denoise/blend', 'denoise/export', 'denoise/predict', 'denoise/shrink',
+  'denoise/blend', 'denoise/export', 'denoise/network', 'denoise/predict', 'denoise/shrink',
   'dwt/kernels',
   'histeq/colour', 'histeq/count', 'histeq/map', 'histeq/scene',
   'inpaint/kernels',

@@ -25,6 +25,17 @@ typedef struct {
   bool changed;   /* since the previous frame */
 } EnhancePatch;
 
+/* What was measured in a patch, before any rule judged it. */
+#define ENHANCE_OWN_ENERGIES (ENHANCE_BANDS + 3)
+#define ENHANCE_PATCH_ENERGIES (2 * ENHANCE_OWN_ENERGIES + 1)
+typedef struct {
+  /* The bands, the power of the cells' means, and the least and the most of the quarters. With a
+   * past, the same of the residual follow, and then its squared mean. */
+  float energies[ENHANCE_PATCH_ENERGIES];
+  float share; /* of the residual's noise that is the frame's */
+  bool moved;
+} EnhancePatchEnergies;
+
 /* The result for one component. A band's noise variance is its @shape times the @curve. */
 typedef struct {
   float curve[ENHANCE_TONES];
@@ -42,6 +53,7 @@ typedef struct {
 typedef struct {
   EnhanceNoise *noise;
   EnhancePatch *patches;
+  EnhancePatchEnergies *energies;
   int patches_x, patches_y;
   float given_variance; /* of white noise; negative if the noise is to be measured */
 
@@ -64,13 +76,12 @@ typedef struct {
 EnhanceNoiseMeter enhance_noise_meter_open (
     EnhanceArena *arena, const EnhancePicture *picture, const EnhanceMotion *motion);
 
-/* The noise curve at @brightness. */
+/* Interpolates in a @curve of ENHANCE_TONES, at @light sample values above black. */
 ENHANCE_INLINE float
-enhance_noise_at (const EnhanceNoise *noise, float black, float brightness)
+enhance_at_tone (const EnhanceNoise *noise, const float *curve, float light)
 {
-  float tone =
-      enhance_clampf ((brightness - black) * noise->tones_per_sample, 0, ENHANCE_TONES - 1.001f);
+  float tone = enhance_clampf (light * noise->tones_per_sample, 0, ENHANCE_TONES - 1.001f);
   int below = (int) tone;
 
-  return enhance_lerp (noise->curve[below], noise->curve[below + 1], tone - (float) below);
+  return enhance_lerp (curve[below], curve[below + 1], tone - (float) below);
 }

@@ -57,6 +57,8 @@ enhance_noise_meter_open (
     meter.components[c] = (EnhanceMeteredComponent){ .patches_x = columns, rows };
     meter.components[c].noise = enhance_arena_take (arena, 1, sizeof (EnhanceNoise));
     meter.components[c].patches = enhance_arena_take (arena, columns * rows, sizeof (EnhancePatch));
+    meter.components[c].energies =
+        enhance_arena_take (arena, columns * rows, sizeof (EnhancePatchEnergies));
   }
   return meter;
 }

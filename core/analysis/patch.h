@@ -83,20 +83,43 @@ enhance_patch_look_up (
       meter->components[c].relative_variance[y * pyramids[c].scales[2].stride + x]);
 }
 
+ENHANCE_INLINE float
+enhance_least_quarter (const EnhancePatchSpectrum *patch)
+{
+  const float *quarters = patch->quarters;
+
+  return enhance_minf (
+      enhance_minf (quarters[0], quarters[1]), enhance_minf (quarters[2], quarters[3]));
+}
+
+ENHANCE_INLINE float
+enhance_most_quarter (const EnhancePatchSpectrum *patch)
+{
+  const float *quarters = patch->quarters;
+
+  return enhance_maxf (
+      enhance_maxf (quarters[0], quarters[1]), enhance_maxf (quarters[2], quarters[3]));
+}
+
 ENHANCE_INLINE EnhanceReading
 enhance_patch_reading (const EnhancePatchSpectrum *patch)
 {
-  float least = patch->quarters[0], most = patch->quarters[0];
-  EnhanceReading reading = { { 0 }, false };
+  EnhanceReading reading = { {},
+    enhance_most_quarter (patch) < ENHANCE_UNEVEN * enhance_least_quarter (patch) };
 
-  for (int i = 1; i < 4; i++) {
-    least = enhance_minf (least, patch->quarters[i]);
-    most = enhance_maxf (most, patch->quarters[i]);
-  }
   for (int band = 0; band < ENHANCE_BANDS; band++)
     reading.bands[band] = patch->bands[band];
-  reading.even = most < ENHANCE_UNEVEN * least;
   return reading;
+}
+
+ENHANCE_INLINE void
+enhance_patch_record (const EnhancePatchSpectrum *patch, float *energies)
+{
+  for (int band = 0; band < ENHANCE_BANDS; band++)
+    energies[band] = patch->bands[band];
+  energies[ENHANCE_BANDS] = patch->power;
+  energies[ENHANCE_BANDS + 1] = enhance_least_quarter (patch);
+  energies[ENHANCE_BANDS + 2] = enhance_most_quarter (patch);
 }
 
 /* The share of the residual's noise that is the frame's. What comes from beyond the edge has a
@@ -128,10 +151,12 @@ enhance_patch_judge (
     const EnhanceNoiseMeter *meter, int c, const EnhancePatchCells *cells, int index)
 {
   const EnhanceMeteredComponent *component = &meter->components[c];
+  EnhancePatchEnergies *record = &component->energies[index];
   EnhancePatchSpectrum own = enhance_patch_spectrum (cells->own);
   EnhancePatch patch = { { enhance_patch_reading (&own) }, 0,
     own.mean + own.bands[ENHANCE_EDGE_1] };
 
+  enhance_patch_record (&own, record->energies);
   for (int i = 0; i < ENHANCE_PATCH_CELLS; i++)
     patch.brightness += cells->brightness[i] / ENHANCE_PATCH_CELLS;
   patch.changed = meter->restart || patch.fingerprint != component->patches[index].fingerprint;
@@ -142,6 +167,10 @@ enhance_patch_judge (
         enhance_level_mean (own.bands, 0) >
             ENHANCE_TOO_DETAILED * share * enhance_level_mean (residual.bands, 0);
 
+    enhance_patch_record (&residual, record->energies + ENHANCE_OWN_ENERGIES);
+    record->energies[ENHANCE_PATCH_ENERGIES - 1] = residual.mean * residual.mean;
+    record->share = share;
+    record->moved = cells->moved;
     patch.surprise = enhance_patch_surprise (component->noise, &own, &residual);
     for (int band = 0; band < ENHANCE_BANDS; band++)
       own.bands[band] = enhance_minf (own.bands[band], residual.bands[band] * share);

@@ -81,7 +81,7 @@ ENHANCE_INLINE EnhanceMotionVector
 enhance_vote (const EnhanceMotion *motion, int x, int y)
 {
   EnhanceMotionVector own = motion->fits[y * motion->macroblocks_x + x].vector;
-  float xx = 0, xy = 0, yy = 0, pull_x = 0, pull_y = 0;
+  float weights = 0, xx = 0, xy = 0, yy = 0, pull_x = 0, pull_y = 0;
 
   for (int i = 0; i < 9; i++) {
     int row = enhance_clamp (y + i / 3 - 1, 0, motion->macroblocks_y - 1);
@@ -91,6 +91,7 @@ enhance_vote (const EnhanceMotion *motion, int x, int y)
     float agreement = ENHANCE_VOTE_REACH / (ENHANCE_VOTE_REACH + dx * dx + dy * dy);
     float weight = i == 4 ? 1 : ENHANCE_VOTE_WEIGHT * agreement * agreement;
 
+    weights += weight;
     xx += weight * fit.xx;
     xy += weight * fit.xy;
     yy += weight * fit.yy;
@@ -102,7 +103,10 @@ enhance_vote (const EnhanceMotion *motion, int x, int y)
   EnhanceMotionVector vector = { enhance_clampf (
                                      own.x + step.x, -ENHANCE_MAX_MOTION, ENHANCE_MAX_MOTION),
     enhance_clampf (own.y + step.y, -ENHANCE_MAX_MOTION, ENHANCE_MAX_MOTION) };
-  float evidence = (xx * vector.x + 2 * xy * vector.y) * vector.x + yy * vector.y * vector.y;
+  /* Only detail is evidence of motion, and the fits' prior is none. */
+  float prior = ENHANCE_FIT_PRIOR * weights;
+  float evidence =
+      ((xx - prior) * vector.x + 2 * xy * vector.y) * vector.x + (yy - prior) * vector.y * vector.y;
 
   return evidence < ENHANCE_STILL_BELOW ? none : vector;
 }

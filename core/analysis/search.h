@@ -31,8 +31,10 @@ ENHANCE_INLINE void
 enhance_search_consider (EnhanceSearch *search, int x, int y, float error)
 {
   float strayed = fabsf ((float) x - search->parent.x) + fabsf ((float) y - search->parent.y);
+  float price = search->scale == ENHANCE_SCALES - 1 ? ENHANCE_SCAN_COST : ENHANCE_STRAY_COST;
+  /* Standing still is always plausible, whatever the parent says. */
   float cost =
-      error + search->variance * ENHANCE_STRAY_COST * enhance_minf (strayed, ENHANCE_STRAY_LIMIT);
+      error + search->variance * (x || y ? price : 0) * enhance_minf (strayed, ENHANCE_STRAY_LIMIT);
   bool better = cost < search->cost;
 
   search->x = better ? x : search->x;

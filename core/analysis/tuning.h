@@ -29,12 +29,13 @@
 /* Motion. In noise variances: what a match pays per sample that it strays from its parent, for at
  * most ENHANCE_STRAY_LIMIT samples, and the pull of the parent on its fraction. */
 #define ENHANCE_STRAY_COST 6.5f
+#define ENHANCE_SCAN_COST 26.0f /* in its place at eighth size, where many tries let noise win */
 #define ENHANCE_STRAY_LIMIT 4.0f
 #define ENHANCE_PARENT_PULL 50.0f
 #define ENHANCE_FIT_PRIOR 2.0f    /* the inverse variance of a vector where there is no detail */
 #define ENHANCE_VOTE_WEIGHT 0.6f  /* of a neighbour that agrees; higher gives smoother fields */
 #define ENHANCE_VOTE_REACH 10.0f  /* squared samples apart at which that is down to a quarter */
-#define ENHANCE_STILL_BELOW 12.0f /* squared standard errors within which a vector becomes 0 */
+#define ENHANCE_STILL_BELOW 18.0f /* squared standard errors within which a vector becomes 0 */
 
 /* Noise. Quarters of a patch that differ by this factor are not just noise. */
 #define ENHANCE_UNEVEN 6.0f

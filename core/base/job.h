@@ -26,7 +26,6 @@ typedef struct {
 
   float elapsed; /* seconds since the previous frame */
   bool restart;  /* the first frame, or the first after a flush or a spell of passthrough */
-  bool discont;  /* frames may be missing before this one; implied by @restart */
 
   int index; /* of this frame or result in its group */
   int count; /* with a result: how many frames the group got; fewer at the end of a stream */

@@ -26,6 +26,15 @@
 #define ENHANCE_UNROLL _Pragma ("GCC unroll 16")
 #endif
 
+/* For a loop that a CPU is to vectorise, and for one around it that only a GPU is to unroll. */
+#ifdef __CUDACC__
+#define ENHANCE_SIMD _Pragma ("unroll")
+#define ENHANCE_UNROLL_ON_GPU _Pragma ("unroll 16")
+#else
+#define ENHANCE_SIMD _Pragma ("GCC ivdep")
+#define ENHANCE_UNROLL_ON_GPU
+#endif
+
 #define ENHANCE_SWAP(a, b)  \
   ({                        \
     typeof (a) first = (a); \

@@ -22,6 +22,7 @@ enhance_warp (void)
 }
 
 #define enhance_warp_lane() ((int) enhance_warp ().thread_rank ())
+#define enhance_warp_sync() __syncwarp ()
 #define enhance_warp_any(mine) __any_sync (~0u, mine)
 #define enhance_warp_sum(mine) \
   cg::reduce (enhance_warp (), (uint32_t) (mine), cg::plus<uint32_t> ())
@@ -34,6 +35,7 @@ enhance_warp (void)
 
 #define ENHANCE_WARP_SIZE 1
 #define enhance_warp_lane() 0
+#define enhance_warp_sync() ((void) 0)
 #define enhance_warp_any(mine) (mine)
 #define enhance_warp_sum(mine) ((uint32_t) (mine))
 #define enhance_warp_scan(mine) ((uint32_t) (mine))

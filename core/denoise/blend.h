@@ -4,7 +4,7 @@
  * in space, so its error stays noise of a known variance, which shrink.h then removes. */
 #pragma once
 
-#include "core/denoise/state.h"
+#include "core/denoise/variance.h"
 
 /* Indices of the cells around one, stopping at the edges. */
 typedef struct {
@@ -63,21 +63,28 @@ typedef struct {
   float relative_variance; /* of the new average */
 } EnhanceBlend;
 
-/* @variance is the noise curve at the cell's brightness. */
 ENHANCE_INLINE EnhanceBlend
-enhance_weigh (EnhanceEvidence evidence, EnhanceScales scales, float variance)
+enhance_weigh (EnhanceEvidence evidence, EnhanceScales scales, const EnhanceNoise *noise,
+    const EnhanceNoiseTables *tables, EnhanceCellNoise cell)
 {
   float relative_variance = evidence.relative_variance * scales.fall;
-  float expected = 1 + relative_variance, unit = 1 / variance;
+  float expected = 1 + relative_variance, units[3];
+
+  /* Each turns a level's energy into a multiple of a frame's noise. */
+  ENHANCE_UNROLL
+  for (int level = 0; level < 3; level++)
+    units[level] =
+        enhance_divide (1, scales.caution * enhance_frame_variance (noise, tables, cell, level));
+
   float mean = evidence.mean * (1.0f / 9);
-  float drifted = mean * mean * scales.drift * unit;
+  float drifted = mean * mean * (16 * 9) * units[2];
   float drift_gain = scales.news *
       enhance_maxf (1 - ENHANCE_DRIFT_MARGIN * expected / (drifted + 1e-6f), ENHANCE_DRIFT_LEAST);
   float excused = ENHANCE_DRIFT_EXCUSE / 9 * drifted * drift_gain * (2 - drift_gain);
 
-  float fine = evidence.fine * scales.fine * unit;
-  float middle = evidence.middle * scales.middle * unit;
-  float means = evidence.means * scales.mean * unit - excused;
+  float fine = evidence.fine * (1.0f / 16) * units[0];
+  float middle = evidence.middle * (1.0f / 16) * units[1];
+  float means = evidence.means * (16.0f / 9) * units[2] - excused;
   float mismatch = ENHANCE_FINE_WEIGHT * enhance_maxf (fine - ENHANCE_FINE_MARGIN * expected, 0) +
       ENHANCE_MIDDLE_WEIGHT * enhance_maxf (middle - ENHANCE_MIDDLE_MARGIN * expected, 0) +
       ENHANCE_MEAN_WEIGHT * enhance_maxf (means - ENHANCE_MEAN_MARGIN * expected, 0);

@@ -9,16 +9,13 @@
 ENHANCE_INLINE EnhanceScales
 enhance_scales (const EnhanceNoise *noise, const EnhanceDenoiseTuning *tuning)
 {
-  float coarse = enhance_level_mean (noise->shape, 2) * tuning->caution;
-
-  return (EnhanceScales) { 1 / (16 * enhance_level_mean (noise->shape, 0) * tuning->caution),
-    1 / (16 * enhance_level_mean (noise->shape, 1) * tuning->caution), 16 / (9 * coarse),
-    16 * 9 / coarse, noise->repeated && tuning->least_gain < 1 ? 0 : tuning->least_gain,
-    noise->fall, noise->repeated ? 0.0f : 1.0f };
+  return (EnhanceScales) { tuning->caution,
+    noise->repeated && tuning->least_gain < 1 ? 0 : tuning->least_gain, noise->fall,
+    noise->repeated ? 0.0f : 1.0f };
 }
 
-/* One block for each component @c. The output may leave the nominal range as far as the input does.
- */
+/* One block for each component @c. It also empties the network's pool. The output may leave the
+ * nominal range as far as the input does. */
 ENHANCE_INLINE void
 enhance_denoise_decide (
     const EnhanceDenoiseFrame *frame, const EnhanceNoiseMeter *meter, int c, EnhanceNoiseWork *work)
@@ -29,9 +26,13 @@ enhance_denoise_decide (
   int black = enhance_picture_black (in),
       darkest = enhance_plane_max (&in->planes[c]) - extremes.darkness;
 
+  ENHANCE_BLOCK_FOR (i, (int) (sizeof (EnhancePool) / sizeof (int32_t)))
+    ((int32_t *) frame->components[c].pool)[i] = 0;
   enhance_noise_update (meter, c, work);
   if (!enhance_block_leads ())
     return;
+  if (!frame->infers)
+    *frame->components[c].inferred = (EnhanceInferredNoise) { { {}, {}, 0, 1 } };
 
   int top = c > 0 && !in->rgb && !in->full_range ? 15 * black : noise->white;
 

@@ -18,6 +18,10 @@ enhance_denoise_schedule (const EnhanceDenoiser *denoiser, EnhanceDenoiseRunner 
     }
     run (context, field, ENHANCE_DENOISE_MEASURE, 0);
     run (context, field, ENHANCE_DENOISE_DECIDE, 0);
+    if (field->frame.infers) {
+      run (context, field, ENHANCE_DENOISE_ENCODE, 0);
+      run (context, field, ENHANCE_DENOISE_INFER, 0);
+    }
     run (context, field, ENHANCE_DENOISE_BLEND, 0);
     for (int level = field->frame.levels - 1; out->colours && level >= 0; level--)
       run (context, field, ENHANCE_DENOISE_SHRINK, level);

@@ -40,20 +40,28 @@ enhance_level_cell (int level, int position, int cells)
 ENHANCE_INLINE EnhanceShrink
 enhance_shrink (const EnhanceDenoiseFrame *frame, int c, int level)
 {
-  const float *shape = frame->components[c].noise->shape;
+
   const EnhanceDenoiseTuning *tuning = &frame->tuning[c];
   float threshold = level == 0 ? 4 * ENHANCE_THRESHOLD_1
       : level == 1             ? 16 * ENHANCE_THRESHOLD_2
       : level == 2             ? 4 * ENHANCE_THRESHOLD_3
                                : ENHANCE_THRESHOLD_3;
-  float edge = 9 * threshold * tuning->caution, diagonal = edge * ENHANCE_THRESHOLD_DIAGONAL;
+  float edge = 9 * threshold * tuning->caution;
 
   return (EnhanceShrink) {
-    edge * shape[level < 2 ? ENHANCE_EDGE_1 + 2 * level : ENHANCE_LEVEL_3],
-    diagonal * shape[level < 2 ? ENHANCE_DIAGONAL_1 + 2 * level : ENHANCE_LEVEL_3],
+    edge,
+    edge * ENHANCE_THRESHOLD_DIAGONAL,
     tuning->removal,
     level < 2 ? tuning->lift / (float) (1 + level) : 0,
   };
+}
+
+/* @variances is an entry of EnhanceComponent.variances. */
+ENHANCE_INLINE float
+enhance_diagonal_threshold (const EnhanceShrink *shrink, float variances)
+{
+  return shrink->diagonal *
+      enhance_from_bfloat16 ((EnhanceBfloat16) enhance_float_bits (variances));
 }
 
 /* Whether enhance_removed() may skip the settings. */

@@ -26,19 +26,24 @@ open_component (EnhanceDenoiseField *field, int c, EnhanceArena *arena)
   component->cells.mean = take_halves (arena, cells);
   metered->relative_variance = component->cells.relative_variance = take_halves (arena, cells);
   component->relative_variance = enhance_sheet_take (arena, cells->width, cells->height);
-  component->variance = enhance_sheet_take (arena, cells->width, cells->height);
+  for (int level = 0; level < ENHANCE_DENOISE_LEVELS; level++)
+    component->variances[level] = enhance_sheet_take (arena, cells->width, cells->height);
+  component->pool = enhance_arena_take (arena, 1, sizeof (EnhancePool));
+  component->inferred = enhance_arena_take (arena, 1, sizeof (EnhanceInferredNoise));
   component->noise = metered->noise;
   component->decision = enhance_arena_take (arena, 1, sizeof (EnhanceDecision));
 }
 
 void
-enhance_denoiser_open (EnhanceDenoiser *denoiser, const EnhanceSetup *setup)
+enhance_denoiser_open (
+    EnhanceDenoiser *denoiser, const EnhanceSetup *setup, const EnhanceNetwork *network)
 {
   denoiser->field_count = enhance_picture_fields (&setup->in);
   for (int parity = 0; parity < denoiser->field_count; parity++) {
     EnhanceDenoiseField *field = &denoiser->fields[parity];
     EnhancePicture picture = enhance_picture_field (&setup->in, parity);
 
+    field->network = network;
     field->motion = enhance_motion_open (setup->arena, &picture);
     field->meter = enhance_noise_meter_open (setup->arena, &picture, &field->motion);
     field->frame.vectors = field->motion.vectors;
@@ -85,7 +90,7 @@ enhance_denoiser_prepare (EnhanceDenoiser *denoiser, const EnhanceJob *job)
 
     field->motion.follows = frame->has_past;
     meter->expects_past = settings->temporal > 0;
-    meter->has_past = frame->has_past = meter->expects_past && !job->discont;
+    meter->has_past = frame->has_past = meter->expects_past && !job->restart;
     meter->restart = job->restart;
     meter->elapsed = job->elapsed;
     /* With a past, chroma's smaller sheets are first needed after the blend, which makes them. */
@@ -95,6 +100,10 @@ enhance_denoiser_prepare (EnhanceDenoiser *denoiser, const EnhanceJob *job)
     frame->fractions =
         enhance_picture_field (job->out_fractions ? job->out_fractions : &none, parity);
     frame->report = parity == 0 ? job->report : NULL;
+    /* Deep grey is a sensor's own counts, of a scale that the network cannot know. */
+    frame->infers = settings->sigma < 0 && !enhance_picture_is_deep_grey (&frame->in) &&
+        enhance_min (frame->in.planes[0].width, frame->in.planes[0].height) >=
+            ENHANCE_LEAST_INFERRED_SIDE;
     frame->levels = enhance_min (settings->levels, ENHANCE_DENOISE_LEVELS);
     for (int c = 0; c < frame->in.colours; c++)
       prepare_component (field, c, settings);

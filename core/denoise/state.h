@@ -6,11 +6,9 @@
  * Every pass fixes the order of its float operations, so all back ends give the same bytes. */
 #pragma once
 
-#include "core/analysis/noise.h"
 #include "core/base/job.h"
+#include "core/denoise/network.h"
 #include "core/denoise/tuning.h"
-
-#define ENHANCE_DENOISE_LEVELS 4
 
 /* gst/elements/wavelet.c describes each. */
 typedef struct {
@@ -26,8 +24,7 @@ typedef struct {
 
 /* What the blend needs that is the same all over a component. */
 typedef struct {
-  float fine, middle, mean; /* turn a neighbourhood's sums into multiples of the noise curve */
-  float drift;              /* the same for its mean, squared */
+  float caution;
   float least_gain;
   float fall; /* the average keeps the noise that it had, whatever the camera's does */
   float news; /* 0 for a repeated frame, which has nothing to add; otherwise 1 */
@@ -52,8 +49,12 @@ typedef struct {
   EnhanceBfloat16 *residual; /* laid out like scale 0 */
   EnhanceCells cells;
   EnhanceSheet relative_variance; /* per cell: the average's noise, as a share of a frame's */
-  EnhanceSheet variance;          /* per cell: the same, in the unit of EnhanceNoise.curve */
+  /* Per cell and level: that noise's variances. The float is the edge bands', and its low half is
+   * also the diagonal band's as a bfloat16. */
+  EnhanceSheet variances[ENHANCE_DENOISE_LEVELS];
   const EnhanceNoise *noise;
+  EnhancePool *pool;
+  EnhanceInferredNoise *inferred; /* without the network, no noise and full belief in the meter */
   EnhanceDecision *decision;
 } EnhanceComponent;
 
@@ -76,12 +77,14 @@ typedef struct {
   EnhanceDenoiseReport *report; /* or NULL */
   int levels;
   bool has_past;
+  bool infers; /* the network is used */
 } EnhanceDenoiseFrame;
 
 typedef struct {
   EnhanceDenoiseFrame frame;
   EnhanceNoiseMeter meter;
   EnhanceMotion motion;
+  const EnhanceNetwork *network;
 } EnhanceDenoiseField;
 
 typedef struct {
@@ -96,12 +99,16 @@ typedef enum {
   ENHANCE_DENOISE_MEASURE,
   ENHANCE_DENOISE_PREDICT,
   ENHANCE_DENOISE_DECIDE,
+  ENHANCE_DENOISE_ENCODE,
+  ENHANCE_DENOISE_INFER,
   ENHANCE_DENOISE_BLEND,
   ENHANCE_DENOISE_SHRINK,
   ENHANCE_DENOISE_EXPORT,
 } EnhanceDenoisePass;
 
-void enhance_denoiser_open (EnhanceDenoiser *denoiser, const EnhanceSetup *setup);
+/* @network is in the back end's memory. */
+void enhance_denoiser_open (
+    EnhanceDenoiser *denoiser, const EnhanceSetup *setup, const EnhanceNetwork *network);
 void enhance_denoiser_prepare (EnhanceDenoiser *denoiser, const EnhanceJob *job);
 
 /* Runs one pass, after all earlier ones. @level is the search's scale, or the shrinkage's level. */

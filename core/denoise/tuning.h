@@ -29,3 +29,20 @@
 #define ENHANCE_THRESHOLD_2 1.8f
 #define ENHANCE_THRESHOLD_3 1.7f
 #define ENHANCE_THRESHOLD_DIAGONAL 1.25f /* times those, since pictures have little there */
+
+/* The samples along a side that a picture needs for the network to have enough patches. */
+#define ENHANCE_LEAST_INFERRED_SIDE 64
+/* The factor by which the meter's variance must change in a frame for the network to start afresh.
+ */
+#define ENHANCE_SUDDEN_CHANGE 2.0f
+/* The meter is believed up to this multiple of the network's variance, plus so many squared levels,
+ * which are too few for the network to judge. */
+#define ENHANCE_METER_LEAD 3.0f
+#define ENHANCE_FAINTEST 0.25f
+/* The network's variances stay under 2 to this power, in squared levels, while no more than the
+ * first share of the patches look like noise. From the second share on, they may be that multiple
+ * of the meter's. Lower values protect fine patterns, and leave more blotches. */
+#define ENHANCE_FAINT_OCTAVES 3.0f
+#define ENHANCE_NETWORK_LEAD 1000.0f
+#define ENHANCE_FAINT_SHARE 0.15f
+#define ENHANCE_STRONG_SHARE 0.55f

@@ -57,6 +57,10 @@ run_pass (void *context, const EnhanceDenoiseField *field, EnhanceDenoisePass pa
 #pragma omp for
     for (int c = 0; c < frame->in.colours; c++)
       enhance_denoise_decide (frame, &field->meter, c, &work);
+  } else if (pass == ENHANCE_DENOISE_ENCODE || pass == ENHANCE_DENOISE_INFER) {
+#pragma omp for
+    for (int c = 0; c < frame->in.colours; c++)
+      (pass == ENHANCE_DENOISE_ENCODE ? enhance_network_encode : enhance_network_infer) (field, c);
   } else if (pass == ENHANCE_DENOISE_PREDICT || pass == ENHANCE_DENOISE_BLEND) {
 #pragma omp for schedule(dynamic)
     for (int y = 0; y < field->motion.macroblocks_y; y++)
@@ -77,7 +81,7 @@ denoise_open (void *memory, const EnhanceSetup *setup)
 {
   State *state = memory;
 
-  enhance_denoiser_open (&state->denoiser, setup);
+  enhance_denoiser_open (&state->denoiser, setup, enhance_network_trained ());
   state->scratch = enhance_arena_take (setup->arena, ENHANCE_MAX_THREADS * SCRATCH, sizeof (float));
 }
 

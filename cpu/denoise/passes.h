@@ -11,10 +11,17 @@
 #define enhance_denoise_shrink ENHANCE_CPU_SYMBOL (enhance_denoise_shrink)
 #define enhance_denoise_export ENHANCE_CPU_SYMBOL (enhance_denoise_export)
 
+#define enhance_network_encode ENHANCE_CPU_SYMBOL (enhance_network_encode)
+#define enhance_network_infer ENHANCE_CPU_SYMBOL (enhance_network_infer)
+
 /* The spatial pass works on tiles whose rows in flight fit the first-level cache. */
 #define ENHANCE_TILE_WIDTH 240
 #define ENHANCE_TILE_HEIGHT 128
 #define ENHANCE_TILE_STRIDE (ENHANCE_TILE_WIDTH + 48)
+
+/* These take a component. */
+void enhance_network_encode (const EnhanceDenoiseField *field, int c);
+void enhance_network_infer (const EnhanceDenoiseField *field, int c);
 
 /* These take a row of macroblocks. */
 void enhance_denoise_predict (const EnhanceDenoiseFrame *frame, int c, int y);

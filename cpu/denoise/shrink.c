@@ -111,7 +111,8 @@ spread_variances (const Level *job, March *march, int level, int row, int count)
 {
   int scale = enhance_level_scale (level), repeats = ENHANCE_CELL >> scale;
   EnhanceRect cells = { (job->tile.x - LEAD) / repeats + scale, row, count / repeats, 1 };
-  const float *from = enhance_window (&job->component->variance, cells, march->spare[0]).data;
+  const float *from =
+      enhance_window (&job->component->variances[level], cells, march->spare[0]).data;
 
 #pragma GCC ivdep
   for (int i = 0; i < cells.width; i++)
@@ -162,7 +163,8 @@ synthesise (March *march, const Bands *here, const float *coarser, EnhanceShrink
       enhance_removed (&shrink, plain, here->down[i + spacing],
           sum_of_three (&energies->down[i], spacing), edge),
       enhance_removed (&shrink, plain, here->diagonal[i + spacing],
-          sum_of_three (&energies->diagonal[i], spacing), shrink.diagonal * march->variances[i]),
+          sum_of_three (&energies->diagonal[i], spacing),
+          enhance_diagonal_threshold (&shrink, march->variances[i])),
     };
     EnhancePair upper = enhance_upper_part (removed), lower = enhance_lower_part (removed);
     EnhancePair from_above = { march->lower_sums[i], march->lower_steps[i] };
@@ -237,7 +239,7 @@ march_down (const Level *job, March *march, int level, int first)
     if (step < 2)
       continue;
 
-    int row = enhance_level_cell (level, y, job->component->variance.height);
+    int row = enhance_level_cell (level, y, job->component->variances[level].height);
 
     if (row != cell_row)
       spread_variances (job, march, level, row, count);

@@ -23,9 +23,12 @@ blend_cell (const EnhanceDenoiseFrame *frame, EnhancePlace at)
 {
   const EnhanceComponent *component = &frame->components[at.c];
   const EnhanceNoise *noise = component->noise;
-  float black = (float) enhance_picture_black (&frame->in), variance;
+  const EnhanceNoiseTables *tables = &component->inferred->tables;
+  EnhanceSectorRow sectors = enhance_sector_row (component, at.y);
+  float black = (float) enhance_picture_black (&frame->in);
   float quarter = enhance_cell_brightness (&frame->components[0].now, &component->now, at.x, at.y);
   EnhanceBlend blend = { 0, 0, 1 };
+  EnhanceCellNoise here;
 
   /* All loads come before the first branch that depends on one. */
   if (frame->has_past) {
@@ -38,9 +41,9 @@ blend_cell (const EnhanceDenoiseFrame *frame, EnhancePlace at)
     EnhanceEvidence evidence = enhance_evidence (
         &component->cells, enhance_around (&component->relative_variance, at.x, at.y));
 
-    variance = enhance_noise_at (noise, black, quarter);
+    here = enhance_cell_noise (noise, tables, &sectors, at.x, quarter - black);
     if (!noise->cut) {
-      blend = enhance_weigh (evidence, component->decision->scales, variance);
+      blend = enhance_weigh (evidence, component->decision->scales, noise, tables, here);
 #pragma unroll
       for (int i = 0; i < CELL * CELL; i++)
         cell[i / CELL][i % CELL] =
@@ -49,10 +52,18 @@ blend_cell (const EnhanceDenoiseFrame *frame, EnhancePlace at)
     }
     quarter = store_halves (&component->now, at.x, at.y, cell);
   } else {
-    variance = enhance_noise_at (noise, black, quarter);
+    here = enhance_cell_noise (noise, tables, &sectors, at.x, quarter - black);
   }
   enhance_sheet_row (&component->relative_variance, at.y)[at.x] = blend.relative_variance;
-  enhance_sheet_row (&component->variance, at.y)[at.x] = variance * blend.relative_variance;
+  float variances[ENHANCE_DENOISE_LEVELS];
+
+#pragma unroll
+  for (int level = 0; level < ENHANCE_DENOISE_LEVELS; level++)
+    variances[level] =
+        enhance_average_variances (noise, tables, here, blend.relative_variance, level);
+#pragma unroll
+  for (int level = 0; level < ENHANCE_DENOISE_LEVELS; level++)
+    enhance_sheet_row (&component->variances[level], at.y)[at.x] = variances[level];
   return quarter;
 }
 

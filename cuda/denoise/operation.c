@@ -5,6 +5,7 @@
 #include "core/denoise/shrink.h"
 #include "cuda/denoise_blend.fatbin.h"
 #include "cuda/denoise_export.fatbin.h"
+#include "cuda/denoise_network.fatbin.h"
 #include "cuda/denoise_predict.fatbin.h"
 #include "cuda/denoise_shrink.fatbin.h"
 
@@ -16,7 +17,7 @@
 typedef struct {
   EnhanceDenoiser denoiser;
   EnhanceCudaAnalysis analysis;
-  EnhanceCudaKernel predict, decide, blend, shrink[ENHANCE_DENOISE_LEVELS], export;
+  EnhanceCudaKernel predict, decide, encode, infer, blend, shrink[ENHANCE_DENOISE_LEVELS], export;
 } State;
 
 static void
@@ -24,11 +25,16 @@ denoise_open (void *memory, const EnhanceSetup *setup, EnhanceCudaQueue *queue)
 {
   static const char *const shrinks[] = { "shrink_0", "shrink_1", "shrink_2", "shrink_3" };
   State *state = memory;
+  EnhanceNetwork *network = enhance_arena_take (setup->arena, 1, sizeof *network);
 
-  enhance_denoiser_open (&state->denoiser, setup);
+  if (network)
+    enhance_cuda_upload (queue, network, enhance_network_trained (), sizeof *network);
+  enhance_denoiser_open (&state->denoiser, setup, network);
   state->analysis = enhance_cuda_analysis_open (queue);
   state->predict = enhance_cuda_kernel (queue, denoise_predict_fatbin, "predict");
   state->decide = enhance_cuda_kernel (queue, denoise_blend_fatbin, "decide");
+  state->encode = enhance_cuda_kernel (queue, denoise_network_fatbin, "encode");
+  state->infer = enhance_cuda_kernel (queue, denoise_network_fatbin, "infer");
   state->blend = enhance_cuda_kernel (queue, denoise_blend_fatbin, "blend");
   for (int level = 0; level < ENHANCE_DENOISE_LEVELS; level++)
     state->shrink[level] = enhance_cuda_kernel (queue, denoise_shrink_fatbin, shrinks[level]);
@@ -93,7 +99,11 @@ launch_pass (void *context, const EnhanceDenoiseField *field, EnhanceDenoisePass
     .early = true };
   EnhanceCudaGrid rows = enhance_grid_of_threads (enhance_div_up (in->planes[0].width, 4));
 
-  cells.early = true;
+  EnhanceCudaGrid patches = enhance_grid_of_threads (ENHANCE_SHEET_THREADS / ENHANCE_SHEET_WARPS *
+      field->meter.components[0].patches_x * field->meter.components[0].patches_y);
+
+  cells.early = patches.early = true;
+  patches.blocks[1] = in->colours;
   rows.blocks[1] = in->planes[0].height;
   if (pass == ENHANCE_DENOISE_PYRAMID)
     enhance_cuda_build_pyramids (&state->analysis, &field->meter.pyramids);
@@ -107,6 +117,10 @@ launch_pass (void *context, const EnhanceDenoiseField *field, EnhanceDenoisePass
     enhance_cuda_launch (queue, state->predict, cells, &argument);
   else if (pass == ENHANCE_DENOISE_DECIDE)
     enhance_cuda_launch (queue, state->decide, components, field);
+  else if (pass == ENHANCE_DENOISE_ENCODE)
+    enhance_cuda_launch (queue, state->encode, patches, field);
+  else if (pass == ENHANCE_DENOISE_INFER)
+    enhance_cuda_launch (queue, state->infer, components, field);
   else if (pass == ENHANCE_DENOISE_BLEND)
     enhance_cuda_launch (queue, state->blend, cells, &argument);
   else if (pass == ENHANCE_DENOISE_SHRINK)

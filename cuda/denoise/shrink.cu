@@ -231,8 +231,8 @@ synthesise (March *march, const Fetched *fetched, const EnhanceShrink *shrink)
       coarser_of<LEVEL> (fetched, i),
       enhance_removed (shrink, PLAIN, here->across.at[i], across.at[i], edge),
       enhance_removed (shrink, PLAIN, here->down.at[i], down.at[i], edge),
-      enhance_removed (
-          shrink, PLAIN, here->diagonal.at[i], diagonal.at[i], shrink->diagonal * variance),
+      enhance_removed (shrink, PLAIN, here->diagonal.at[i], diagonal.at[i],
+          enhance_diagonal_threshold (shrink, variance)),
     };
 
     lefts.at[i] = enhance_left_part (enhance_upper_part (removed), march->lower[i]);
@@ -306,7 +306,7 @@ job_at (const EnhanceCudaDenoise *argument, EnhancePlace at)
 {
   const EnhanceComponent *component = &argument->frame.components[at.c];
   Job job = { component->now.scales[enhance_level_scale (LEVEL)], argument->coarser[at.c],
-    component->variance };
+    component->variances[LEVEL] };
   int x = at.x * ENHANCE_DENOISE_STRIP + 4 * ((int) threadIdx.x % 32 - 1);
 
   job.lane.x = x;

@@ -53,6 +53,7 @@ typedef struct {
   GstClockTime last_timestamp;
   gboolean restart, discont, refused, downstream_reads_layout, downstream_takes_fractions;
   guint64 processed, dropped;
+  int frames_as_fields; /* of a mixed stream, that are still to be taken as interlaced */
 
   gboolean failed; /* the output task's; others touch it only after a drain */
 } GstEnhanceElement;

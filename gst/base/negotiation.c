@@ -5,6 +5,18 @@
 #include <string.h>
 
 static gboolean
+init_format (GstEnhanceElement *self, GstEnhanceFormat *format, GstCaps *caps, GError **error)
+{
+  if (!gst_enhance_caps_are_video (caps))
+    return TRUE;
+  if (!gst_enhance_format_init_video (format, caps, error))
+    return FALSE;
+  if (format->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
+    format->picture.interlaced = self->frames_as_fields > 0;
+  return TRUE;
+}
+
+static gboolean
 make_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps, GError **error)
 {
   const GstEnhanceFilter *filter = GST_ENHANCE_ELEMENT_GET_CLASS (self)->filter;
@@ -18,11 +30,8 @@ make_plan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps, GError **
   self->plan_is_stale = FALSE;
   GST_OBJECT_UNLOCK (self);
 
-  return (!gst_enhance_caps_are_video (incaps) ||
-             gst_enhance_format_init_video (&plan->in, incaps, error)) &&
-      (!gst_enhance_caps_are_video (outcaps) ||
-          gst_enhance_format_init_video (&plan->out, outcaps, error)) &&
-      filter->plan (plan, incaps, outcaps, error);
+  return init_format (self, &plan->in, incaps, error) &&
+      init_format (self, &plan->out, outcaps, error) && filter->plan (plan, incaps, outcaps, error);
 }
 
 static void

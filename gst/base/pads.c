@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* A change between frames and fields needs a new plan, which forgets the past. To take a
+ * progressive frame as fields costs less, so a mixed stream stays interlaced for so many frames. */
+#define FRAMES_AS_FIELDS 60
+
 /* Drops a frame that downstream would get too late, and says so. */
 static gboolean
 is_too_late (GstEnhanceElement *self, GstBuffer *in)
@@ -52,6 +56,26 @@ get_ready (GstEnhanceElement *self, gboolean has_frame)
   return incaps && gst_enhance_negotiate (self, incaps, has_frame);
 }
 
+/* Returns FALSE if the plan could not follow. Wavelet coefficients know nothing of fields. */
+static gboolean
+follow_scan (GstEnhanceElement *self, GstBuffer *in)
+{
+  const GstEnhancePlan *plan = &self->plan;
+
+  if (!plan->in.is_video || !plan->out.is_video ||
+      plan->in.video.interlace_mode != GST_VIDEO_INTERLACE_MODE_MIXED)
+    return TRUE;
+  self->frames_as_fields = GST_BUFFER_FLAG_IS_SET (in, GST_VIDEO_BUFFER_FLAG_INTERLACED)
+      ? FRAMES_AS_FIELDS
+      : MAX (self->frames_as_fields - 1, 0);
+  if (plan->in.picture.interlaced == (self->frames_as_fields > 0))
+    return TRUE;
+  GST_OBJECT_LOCK (self);
+  self->plan_is_stale = TRUE;
+  GST_OBJECT_UNLOCK (self);
+  return get_ready (self, TRUE);
+}
+
 static gboolean
 changes_nothing (GstEnhanceElement *self)
 {
@@ -74,7 +98,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 
   if (GST_CLOCK_TIME_IS_VALID (stream_time))
     gst_object_sync_values (parent, stream_time);
-  if (!get_ready (self, TRUE))
+  if (!get_ready (self, TRUE) || !follow_scan (self, in))
     return GST_PAD_IS_FLUSHING (self->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
   if (timed && is_too_late (self, in))
     return GST_FLOW_OK;

@@ -135,7 +135,6 @@ submit (GstEnhanceElement *self, GstEnhanceFrame *frame, GError **error)
   if (frame->in) {
     job->elapsed = seconds_since_last_frame (self, frame->in);
     job->restart = self->restart;
-    job->discont = self->restart || GST_BUFFER_IS_DISCONT (frame->in);
     self->restart = FALSE;
   }
   return self->backend->submit (self->backend, frame, &self->frame_options, error);

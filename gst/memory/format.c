@@ -86,7 +86,6 @@ describe_picture (GstEnhanceFormat *format)
   picture->full_range = range == GST_VIDEO_COLOR_RANGE_UNKNOWN
       ? !GST_VIDEO_INFO_IS_YUV (video)
       : range == GST_VIDEO_COLOR_RANGE_0_255;
-  /* Treating a progressive frame of a mixed stream as two fields does no harm. */
   picture->interlaced = GST_VIDEO_INFO_IS_INTERLACED (video);
   if (picture->rgb || !gst_video_color_matrix_get_Kr_Kb (video->colorimetry.matrix, &kr, &kb))
     gst_video_color_matrix_get_Kr_Kb (GST_VIDEO_COLOR_MATRIX_BT709, &kr, &kb);

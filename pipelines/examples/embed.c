@@ -11,14 +11,14 @@
 #define HEIGHT 240
 #define FRAMES 20
 
-/* A dark, noisy ramp. */
+/* A dark, noisy ramp behind a fence. */
 static GstBuffer *
 capture (int number)
 {
   guint8 *pixels = g_malloc (WIDTH * HEIGHT);
 
   for (int i = 0; i < WIDTH * HEIGHT; i++)
-    pixels[i] = (guint8) (5 + i % WIDTH / 8 + g_random_int_range (0, 5));
+    pixels[i] = (guint8) (2 + i % WIDTH / 8 + i / 8 % 2 * 6 + g_random_int_range (0, 5));
   GstBuffer *buffer = gst_buffer_new_wrapped (pixels, WIDTH * HEIGHT);
 
   GST_BUFFER_PTS (buffer) = number * GST_SECOND / 30;

@@ -18,9 +18,10 @@ WIDTH, HEIGHT, FRAMES = 320, 240, 20
 
 
 def capture(number: int) -> Gst.Buffer:
-    """A dark, noisy ramp."""
+    """A dark, noisy ramp behind a fence."""
     noise = random.randbytes(WIDTH * HEIGHT)
-    buffer = Gst.Buffer.new_wrapped(bytes(5 + i % WIDTH // 8 + n % 5 for i, n in enumerate(noise)))
+    pixels = (2 + i % WIDTH // 8 + i // 8 % 2 * 6 + n % 5 for i, n in enumerate(noise))
+    buffer = Gst.Buffer.new_wrapped(bytes(pixels))
     buffer.pts = number * Gst.SECOND // 30
     return buffer
 

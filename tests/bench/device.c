@@ -152,7 +152,6 @@ time_round (Workload *work, gboolean first)
         .settings = work->plan->settings,
         .elapsed = 1.0f / 30,
         .restart = first && i == 0,
-        .discont = first && i == 0,
         .index = step % group,
         .count = group,
       };

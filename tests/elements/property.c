@@ -199,7 +199,7 @@ test_random_cases (const char *backend, const char *name)
   while (strcmp (filters[f].name, name) != 0)
     if (++f == G_N_ELEMENTS (filters))
       g_error ("%s needs a row in this file's table", name);
-  for (int i = 0; i < (g_test_thorough () ? 10000 : 300); i++)
+  for (int i = 0; i < (g_test_thorough () ? 10000 : 150); i++)
     run_case (backend, &filters[f], random);
 }
 

@@ -5,6 +5,8 @@
 #include "core/analysis/search.h"
 #include "core/denoise/blend.h"
 #include "core/denoise/decide.h"
+#include "core/denoise/encode.h"
+#include "core/denoise/infer.h"
 #include "core/denoise/predict.h"
 #include "tests/support/denoise-clip.h"
 #include "tests/support/lab.h"
@@ -176,10 +178,10 @@ predict (const EnhanceDenoiseFrame *frame, const EnhanceComponent *component)
   const EnhanceSheet *now = component->now.scales;
   const EnhanceCells *cells = &component->cells;
 
-  FOR_SHEET (&component->variance, column, row) {
+  FOR_SHEET (&component->relative_variance, column, row) {
     EnhanceShift shift = enhance_shift (
         component, enhance_cell_vector (frame->vectors, &component->now, column, row));
-    int index = row * component->variance.stride + column;
+    int index = row * component->relative_variance.stride + column;
     float residual[16];
 
     for (int i = 0; i < 16; i++) {
@@ -230,6 +232,7 @@ measure (const EnhanceNoiseMeter *meter, int c)
       lab_assert_same (patch->readings[i].bands, ENHANCE_BANDS);
       lab_assert_same (&patch->readings[i].even, 1);
     }
+    lab_assert_same (component->energies[index].energies, ENHANCE_PATCH_ENERGIES);
     lab_assert_same (&patch->brightness, 1);
     lab_assert_same (&patch->surprise, 1);
     lab_assert_same (&patch->changed, 1);
@@ -248,18 +251,42 @@ decide (const EnhanceDenoiseField *field, int c)
 }
 
 static void
+encode (const EnhanceDenoiseField *field, int c)
+{
+  const EnhanceMeteredComponent *metered = &field->meter.components[c];
+  EnhanceEncodeWork work;
+
+  for (int index = 0; index < metered->patches_x * metered->patches_y; index++)
+    enhance_denoise_encode (field, c, index, &work);
+  lab_assert_same (field->frame.components[c].pool, 1);
+}
+
+static void
+infer (const EnhanceDenoiseField *field, int c)
+{
+  EnhanceInferWork work;
+
+  enhance_denoise_infer (field, c, &work);
+  lab_assert_same (field->frame.components[c].inferred, 1);
+}
+
+static void
 blend (const EnhanceDenoiseFrame *frame, const EnhanceComponent *component)
 {
   const EnhanceSheet *now = component->now.scales;
+  const EnhanceNoiseTables *tables = &component->inferred->tables;
   bool blends = frame->has_past && !component->noise->cut;
 
-  FOR_SHEET (&component->variance, column, row) {
-    float variance = enhance_noise_at (component->noise, (float) enhance_picture_black (&frame->in),
-        enhance_cell_brightness (&frame->components[0].now, &component->now, column, row));
-    EnhanceEvidence evidence =
-        enhance_evidence (&component->cells, enhance_around (&component->variance, column, row));
-    EnhanceBlend weights = blends ? enhance_weigh (evidence, component->decision->scales, variance)
-                                  : (EnhanceBlend){ 0, 0, 1 };
+  FOR_SHEET (&component->relative_variance, column, row) {
+    EnhanceSectorRow sectors = enhance_sector_row (component, row);
+    EnhanceCellNoise cell = enhance_cell_noise (component->noise, tables, &sectors, column,
+        enhance_cell_brightness (&frame->components[0].now, &component->now, column, row) -
+            (float) enhance_picture_black (&frame->in));
+    EnhanceEvidence evidence = enhance_evidence (
+        &component->cells, enhance_around (&component->relative_variance, column, row));
+    EnhanceBlend weights = blends
+        ? enhance_weigh (evidence, component->decision->scales, component->noise, tables, cell)
+        : (EnhanceBlend){ 0, 0, 1 };
 
     for (int i = 0; blends && i < 16; i++) {
       int x = 4 * column + i % 4, y = 4 * row + i / 4;
@@ -268,11 +295,14 @@ blend (const EnhanceDenoiseFrame *frame, const EnhanceComponent *component)
           *at (now, x, y), component->residual[y * now->stride + x], weights.kept, weights.drift);
     }
     *at (&component->relative_variance, column, row) = weights.relative_variance;
-    *at (&component->variance, column, row) = variance * weights.relative_variance;
+    for (int level = 0; level < ENHANCE_DENOISE_LEVELS; level++)
+      *at (&component->variances[level], column, row) = enhance_average_variances (
+          component->noise, tables, cell, weights.relative_variance, level);
   }
   assert_same_sheet (now);
   assert_same_sheet (&component->relative_variance);
-  assert_same_sheet (&component->variance);
+  for (int level = 0; level < ENHANCE_DENOISE_LEVELS; level++)
+    assert_same_sheet (&component->variances[level]);
   halve (&now[0], &now[1]);
   halve (&now[1], &now[2]);
   if (component == frame->components)
@@ -301,6 +331,10 @@ run_plain (const EnhanceDenoiseField *field, EnhanceDenoisePass pass, int level)
       measure (&field->meter, c);
     else if (pass == ENHANCE_DENOISE_DECIDE)
       decide (field, c);
+    else if (pass == ENHANCE_DENOISE_ENCODE)
+      encode (field, c);
+    else if (pass == ENHANCE_DENOISE_INFER)
+      infer (field, c);
     else if (pass == ENHANCE_DENOISE_BLEND)
       blend (&field->frame, &field->frame.components[c]);
 }
@@ -341,7 +375,7 @@ static void
 test_passes (void)
 {
   const GstVideoInfo infos[] = { video_info ("NV12", 531, 141), video_info ("GRAY16_BE", 2071, 37),
-    video_info ("BGR", 263, 50), interlaced_info ("YUY2", 270, 70) };
+    video_info ("BGR", 263, 70), interlaced_info ("YUY2", 270, 70) };
   const Clip clip = { .pan_x = 3.3, .pan_y = -1.6, .turn = 0.004, .sigma = 6 };
   const EnhanceDenoiseSettings settings = {
     .levels = 3, .strength = 1, .chroma_strength = 1, .sigma = -1, .temporal = 0.8f
@@ -383,7 +417,7 @@ test_average_is_the_mean (void)
       sums[y * 128 + x] += *image_at (noisy, 0, x, y);
       apart += pow (average - sums[y * 128 + x] / frames, 2) / (128 * 64);
       left += pow (average - *image_at (clean, 0, x, y), 2) / (128 * 64);
-      claimed += *at (&latest->components->variance, x / 4, y / 4) / (128.0 * 64);
+      claimed += *at (&latest->components->variances[0], x / 4, y / 4) / (128.0 * 64);
     }
     g_assert_cmpfloat (apart, <, 0.15 * 25 / frames);
     g_assert_cmpfloat_with_epsilon (claimed / left, 1, 0.15);

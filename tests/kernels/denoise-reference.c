@@ -153,11 +153,13 @@ assert_matches_reference (const Image *in, const Image *out, int c, int levels, 
   *at (picture, x, y) = *image_at (in, c, mirror (x, width), mirror (y, height));
 
   Grid removed = removed_from (picture, 1, levels, sigma);
+  /* Rounding, and thresholds that have 8 bits of precision. */
+  double tolerance = 0.52 + sigma / 128;
 
   for (int y = 0; y < height; y++)
     for (int x = 0; x < width; x++)
       g_assert_cmpfloat_with_epsilon (*image_at (out, c, x, y),
-          *at (picture, x, y) - *at (removed, x, y) + (bayer[y % 4][x % 4] - 7.5) / 16, 0.55);
+          *at (picture, x, y) - *at (removed, x, y) + (bayer[y % 4][x % 4] - 7.5) / 16, tolerance);
   g_free (picture.values);
   g_free (removed.values);
 }

@@ -176,11 +176,14 @@ test_flush_and_discont (const char *backend, const char *format)
 
   g_assert_cmpint (image_distance (again, first), ==, 0);
 
-  g_autoptr (Rig) fresh = rig_new (info, "%swavelet sigma=10", backend);
-  g_autoptr (Image) expected = rig_process (fresh, first);
+  /* A leaky queue marks the frame after those that it has dropped. The past still fits it. */
+  g_autoptr (Rig) unmarked = rig_new (info, "%swavelet", backend);
+
+  image_free (clip_play (&noisy_clip, unmarked, 0, 2));
+
+  g_autoptr (Image) expected = rig_process (unmarked, first);
   GstBuffer *buffer = rig_buffer (rig, first);
 
-  g_object_set (rig->element, "sigma", 10.0, NULL);
   GST_BUFFER_FLAG_SET (buffer, GST_BUFFER_FLAG_DISCONT);
   g_assert_cmpint (gst_harness_push (rig->harness, buffer), ==, GST_FLOW_OK);
   g_autoptr (Image) out = rig_pull (rig);
@@ -217,6 +220,44 @@ test_fields_stay_apart (const char *backend, const char *format)
 
     copy_odd_rows (out, mixed);
     g_assert_cmpint (image_distance (mixed, out), ==, 0);
+  }
+}
+
+/* A lone progressive frame stays with the fields around it, but a long run of them does not. */
+static void
+test_mixed_scan (const char *backend)
+{
+  static const struct {
+    int frames, flagged_every; /* 0 for never */
+    gboolean as_fields;
+  } spells[] = { { 3, 0, FALSE }, { 5, 2, TRUE }, { 59, 0, TRUE }, { 3, 0, FALSE } };
+  GstVideoInfo mixed = video_info ("I420", WIDTH, 72);
+  g_autoptr (Rig) plain = NULL;
+
+  mixed.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
+
+  g_autoptr (Rig) rig = rig_new (mixed, "%swavelet", backend);
+  g_autoptr (Image) clean = clip_frame (&noisy_clip, mixed, 0);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (spells); i++) {
+    if (i == 0 || spells[i].as_fields != spells[i - 1].as_fields) {
+      g_clear_pointer (&plain, rig_free);
+      plain = rig_new ((spells[i].as_fields ? interlaced_info : video_info) ("I420", WIDTH, 72),
+          "%swavelet", backend);
+      plain->frames = rig->frames;
+    }
+    for (int frame = 0; frame < spells[i].frames; frame++) {
+      g_autoptr (Image) in = clip_spoil (&noisy_clip, clean, rig->frames);
+      g_autoptr (Image) expected = rig_process (plain, in);
+      GstBuffer *buffer = rig_buffer (rig, in);
+
+      if (spells[i].flagged_every && frame % spells[i].flagged_every == 0)
+        GST_BUFFER_FLAG_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+      g_assert_cmpint (gst_harness_push (rig->harness, buffer), ==, GST_FLOW_OK);
+      g_autoptr (Image) out = rig_pull (rig);
+
+      g_assert_cmpint (image_distance (out, expected), ==, 0);
+    }
   }
 }
 
@@ -359,10 +400,10 @@ test_memory (void)
     EnhanceDenoiser denoiser = {};
     double per_pixel;
 
-    enhance_denoiser_open (&denoiser, &setup);
+    enhance_denoiser_open (&denoiser, &setup, NULL);
     per_pixel = (double) arena.used / plane.width / plane.height;
     g_test_message ("%.1f bytes per pixel", per_pixel);
-    g_assert_cmpfloat (per_pixel, <=, 40);
+    g_assert_cmpfloat (per_pixel, <=, 44);
   }
 }
 
@@ -378,6 +419,7 @@ main (int argc, char **argv)
   test_add_formats ("/denoise/scene-cut", test_scene_cut);
   test_add_formats ("/denoise/flush-and-discont", test_flush_and_discont);
   test_add_formats ("/denoise/fields-stay-apart", test_fields_stay_apart);
+  test_add_twins ("/denoise/mixed-scan", test_mixed_scan);
   test_add_twins ("/denoise/bits-at-either-end", test_bits_at_either_end);
   test_add_twins ("/denoise/white-is-forgotten", test_white_is_forgotten);
   test_add_twins ("/denoise/narrow-band", test_narrow_band);

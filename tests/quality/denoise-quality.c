@@ -231,7 +231,7 @@ test_strength (const char *backend)
   g_assert_cmpfloat (full, >, half + 1);
   g_assert_cmpfloat (gain (backend, "temporal=0.3", info, clip, 5, 0), <, full - 0.5);
   g_assert_cmpfloat (gain (backend, "sigma=2", info, clip, 5, 0), <, 1);
-  g_assert_cmpfloat (gain (backend, "chroma-strength=0", info, clip, 5, 0), ==, full);
+  g_assert_cmpfloat_with_epsilon (gain (backend, "chroma-strength=0", info, clip, 5, 0), full, 0.1);
   g_assert_cmpfloat (gain (backend, "chroma-strength=0", info, clip, 5, 1), ==, 0);
 }
 

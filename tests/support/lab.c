@@ -132,8 +132,7 @@ lab_process (const Image *image)
   g_autoptr (GstBuffer) buffer = image_to_buffer (image, 0);
   EnhancePicture in = gst_enhance_format_picture (&lab.format, &lab.in);
   EnhancePicture out = gst_enhance_format_picture (&lab.format, &lab.out);
-  EnhanceJob job = { &in, &out, .settings = lab.settings, lab.report, 1.0f / 30, lab.frames == 0,
-    lab.frames == 0 };
+  EnhanceJob job = { &in, &out, .settings = lab.settings, lab.report, 1.0f / 30, lab.frames == 0 };
 
   for (guint i = 0; i < lab.format.n_surfaces; i++)
     for (gssize y = 0; y < lab.format.rows[i]; y++)
