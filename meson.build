@@ -67,4 +67,5 @@ meson.add_devenv({
   'GST_PRESET_PATH': meson.project_build_root() / 'pipelines/presets',
 }, method: 'prepend')
 
-summary({'CUDA': nvcc.found(), 'CUDAMemory': gst_cuda_dep.found()}, bool_yn: true)
+summary({'CUDA': nvcc.found(), 'CUDAMemory': gst_cuda_dep.found(),
+  'gst-enhance': not is_disabler(command)}, bool_yn: true)

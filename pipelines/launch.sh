@@ -45,3 +45,8 @@ launch() {
   fi
   exec gst-launch-1.0 -e "$@"
 }
+
+# enhance ARGUMENT...: runs the installed gst-enhance, or else this checkout's.
+enhance() {
+  exec "$(command -v gst-enhance || echo "$root/pipelines/enhance")" "$@"
+}

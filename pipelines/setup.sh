@@ -5,7 +5,7 @@
 
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 # shellcheck disable=SC2034 # for the scripts that source this
-test_packages=(ffmpeg xvfb python3-gi python3-numpy gir1.2-gst-rtsp-server-1.0)
+test_packages=(ffmpeg xvfb libimage-exiftool-perl libvips-tools python3-gi python3-numpy gir1.2-gst-rtsp-server-1.0)
 
 # install_packages [PACKAGE...]: what the plugin and gst-enhance need, and these too.
 # The names are the same on Debian 12 and Ubuntu 24.04.
@@ -13,7 +13,7 @@ install_packages() {
   local package missing=() sudo=()
   # Without dpkg-dev, meson would install into /usr/lib64, where GStreamer does not look.
   local wanted=(gcc libc6-dev dpkg-dev meson ninja-build pkgconf
-    libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
+    libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstrtspserver-1.0-dev libvips-dev
     gstreamer1.0-{tools,x,libav} gstreamer1.0-plugins-{base,good,bad,ugly} "$@")
 
   if command -v nvcc >/dev/null; then

@@ -11,7 +11,8 @@ support_dep = declare_dependency(
   link_with: static_library('support',
     'support/crf-scene.c', 'support/denoise-clip.c', 'support/histeq-scene.c', 'support/image.c',
     'support/inpaint-clip.c', 'support/rig.c',
-    dependencies: test_deps, kwargs: internal),
+    # Painting the pictures would take as long as what is tested.
+    c_args: ['-O2', '-fno-sanitize=address,undefined'], dependencies: test_deps, kwargs: internal),
   dependencies: test_deps,
 )
 # For the programs that reach inside the plugin.
@@ -29,17 +30,17 @@ programs = {
   'elements': ['property', 'stress', 'chain', 'dwt-stream', 'element', 'inpaint-stream', 'memory',
     'neighbours', 'output-queue', 'stored-presets'] + (nvcc.found() ? ['faults'] : []),
   'quality': ['histeq-exposure', 'histeq-picture', 'histeq-time', 'crf-quality', 'crf-cases',
-    'denoise-cases', 'denoise-quality', 'histeq-harm', 'histeq-hdr'],
+    'denoise-cases', 'denoise-quality', 'denoise-real', 'histeq-harm', 'histeq-hdr'],
   'kernels': ['inpaint-reference', 'dwt-reference', 'denoise-reference', 'histeq-reference',
-    'crf-passes', 'denoise-passes', 'histeq-passes', 'motion'],
+    'crf-passes', 'denoise-network', 'denoise-passes', 'histeq-passes', 'motion'],
 }
 more_deps = {'faults': inside_dep, 'output-queue': inside_dep, 'denoise-cases': inside_dep,
   'motion': lab_dep}
 foreach filter : ['crf', 'denoise', 'histeq']
-  # Their plain loops are to stay plain.
-  more_deps += {filter + '-passes': declare_dependency(dependencies: lab_dep, compile_args: '-O1',
+  more_deps += {filter + '-passes': declare_dependency(dependencies: lab_dep,
     link_args: f'-Wl,--wrap=enhance_@filter@_schedule')}
 endforeach
+more_deps += {'denoise-network': more_deps['denoise-passes']}
 
 # GStreamer's scanner cannot load a plugin that was built with a sanitizer. So it scans the stock
 # plugins beforehand, and each test scans ours in its own process.
@@ -64,7 +65,7 @@ tap = {'protocol': 'tap', 'timeout': 300}
 subdir('elements')
 
 cameras = shared_module('gstcameras', 'support/cameras.c', dependencies: gst_base_dep)
-foreach name : ['gst-enhance', 'manual', 'pipelines']
+foreach name : ['live', 'files', 'video', 'pictures', 'manual', 'pipelines']
   test(name, files(f'command/@name@.sh'), suite: 'command', env: test_envs['plugin'],
     depends: [plugin, registries, cameras, command, example], kwargs: tap)
 endforeach
@@ -72,7 +73,7 @@ endforeach
 foreach kind, names : programs
   foreach name : names
     program = executable('test-' + name, f'@kind@/@name@.c',
-      dependencies: [support_dep, more_deps.get(name, [])], kwargs: internal)
+      dependencies: [support_dep, more_deps.get(name, [])], c_args: '-O1', kwargs: internal)
     test(name, program, suite: kind, env: test_envs['plugin'], depends: [plugin, registries],
       kwargs: tap)
     if name in ['element', 'neighbours', 'stress']

@@ -1,412 +1,379 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Builds a branch from each decoded stream to the output. Once prepared, that happens on the
- * decoder's threads. */
+#include "branches.h"
 
-#include "command.h"
+#include "encoder.h"
+#include "filters.h"
 
-#define DEFAULT_FRAME_DURATION (GST_SECOND / 25)
+#include <string.h>
 
 #define VIDEO_QUEUE "queue max-size-buffers=2 max-size-bytes=0 max-size-time=0"
-#define CAMERA_QUEUE "queue leaky=downstream max-size-buffers=1 max-size-bytes=0 max-size-time=0"
+#define CAMERA_QUEUE "queue leaky=downstream max-size-buffers=2 max-size-bytes=0 max-size-time=0"
 /* A network delivers in bursts, and ahead of time. This holds a second. */
 #define STREAM_QUEUE "queue leaky=downstream max-size-buffers=0 max-size-bytes=0"
 /* Sound waits here for as long as the video encoder looks ahead. */
-#define AUDIO_QUEUE "queue max-size-buffers=0 max-size-bytes=64000000 max-size-time=0"
-
-/* videoconvert hands on untouched what the next element takes. */
-#define FILTERS "videoconvert ! autowavelet name=denoiser ! autohisteq name=equaliser"
-#define UPRIGHT "videoflip video-direction=auto ! videoconvert"
-#define BEFORE "videoconvert ! capsfilter name=before ! " UPRIGHT
-#define AFTER FILTERS " ! videoconvert ! capsfilter name=after ! " UPRIGHT
-#define COMPARISON                                               \
-  "tee name=both ! " VIDEO_QUEUE " ! " BEFORE " ! sides.before " \
-  "both. ! " VIDEO_QUEUE " ! " AFTER " ! sides.after "           \
-  "sidebyside name=sides ! videoconvert"
-/* From grey or YUV to YUV, videoconvert copies luma even if the ranges differ. By way of RGB, it
- * does not. */
-#define DETOUR "video/x-raw,format=RGB"
+#define SOUND_QUEUE "queue max-size-buffers=0 max-size-bytes=64000000 max-size-time=0"
 /* By default, a segment that ends a little late would repeat the last frame. */
-#define STEADY_RATE "videorate max-closing-segment-duplication-duration=0"
+#define STEADY_RATE "videorate skip-to-first=true max-closing-segment-duplication-duration=0"
+#define HLS_SECONDS 2
+
+/* An MP4's index: the most bytes that a sample takes, the samples a second that each track is
+ * reckoned to have, and how often at most it is written. The muxer takes 10,000 bytes a second. */
+#define INDEX_SAMPLE_BYTES 32
+#define INDEX_LEAST_RATE 60
+#define INDEX_MOST_RATE 300
+#define INDEX_SPARE_SECONDS 5
+#define INDEX_CHAPTER_BYTES 8192
+#define INDEX_UPDATES 200
 
 typedef struct {
-  Command *command;
-  GstClockTime next;
-} Stamper;
-
-static GstElement *
-parse (const gchar *description, GError **error)
-{
-  return gst_parse_bin_from_description_full (description, TRUE, NULL,
-      GST_PARSE_FLAG_FATAL_ERRORS | GST_PARSE_FLAG_NO_SINGLE_ELEMENT_BINS, error);
-}
-
-/* Appends @element to the branch that ends in *@tail. */
-static gboolean
-append (Command *command, GstElement **tail, GstElement *element, GError **error)
-{
-  gst_bin_add (GST_BIN (command->pipeline), element);
-  if (*tail && !gst_element_link (*tail, element))
-    return FAIL (error, "The output cannot take the input's streams");
-  *tail = element;
-  return TRUE;
-}
+  Plan *plan;
+  const Input *input;
+  const Programme *programme;
+  const Options *options;
+  GstVideoInfo video;   /* after the filters */
+  GPtrArray *encodings; /* the descriptions of those planned, each of which ends in a tee codedN */
+  guint outputs, hubs;
+} Branches;
 
 static gboolean
-extend (Command *command, GstElement **tail, const gchar *description, GError **error)
+is_timed (const Output *output)
 {
-  GstElement *element = parse (description, error);
+  return output->container->sink >= SINK_WINDOW;
+}
 
-  return element && append (command, tail, element, error);
+/* A live input has set the pace. A stored one is played at its own to whoever is watching. */
+static const gchar *
+timing (const Branches *branches, const Output *output)
+{
+  if (branches->programme->live)
+    return "sync=false async=false";
+  return is_timed (output) ? "sync=true" : "sync=false";
 }
 
 static void
-add_probe (GstElement *element, GstPadProbeType type, GstPadProbeCallback probe, gpointer data)
+add_source (Branches *branches, guint index)
 {
-  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "src");
+  const Track *track = branches->programme->tracks->pdata[index];
+  const GstStructure *fields = gst_caps_get_structure (track->caps, 0);
+  gboolean is_video = track->kind == STREAM_VIDEO;
 
-  gst_pad_add_probe (pad, type, probe, data, NULL);
+  plan_run (branches->plan, "appsrc name=track%u format=time %s", index,
+      is_video ? "block=true max-bytes=0 max-buffers=2" : "max-bytes=0");
+  plan_show (branches->plan, "input. ! %s", gst_structure_get_name (fields));
+  if (is_video && branches->programme->live)
+    plan_add (
+        branches->plan, "! %s name=backlog", branches->input->camera ? CAMERA_QUEUE : STREAM_QUEUE);
+  else
+    plan_show (branches->plan, "! queue");
+  if (track->kind == STREAM_SOUND)
+    plan_add (branches->plan, "! audiorate tolerance=%" G_GUINT64_FORMAT, 60 * GST_MSECOND);
+  if (!is_video)
+    plan_add (branches->plan, "! tee name=stream%u allow-not-linked=true", index);
 }
 
-/* Muxers need times, which still pictures, bare streams and IP cameras lack. */
-static GstPadProbeReturn
-stamp_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+static void
+add_conversion (Branches *branches, const Container *container, const Encoding *encoding)
 {
-  Stamper *stamper = data;
-  Command *command = stamper->command;
-  GstBuffer *frame = gst_buffer_make_writable (info->data);
+  Plan *plan = branches->plan;
+  const GstVideoInfo *video = &branches->video;
+  gboolean changes_range = container->range && container->range != video->colorimetry.range;
 
-  info->data = frame;
-  if (!command->input.camera && g_atomic_int_get (&command->input.unpaced)) {
-    GstClockTime now = gst_element_get_current_running_time (command->pipeline);
+  plan_add (plan, "enhanced. ! " VIDEO_QUEUE);
+  /* A picture ends the job after a frame, unless another output goes on. */
+  if (container->sink == SINK_PICTURE)
+    plan_add (plan, "%s ! identity eos-after=2",
+        branches->outputs > 1 ? "! errorignore ignore-eos=true convert-to=ok" : "");
+  if (encoding->tone_map)
+    filters_add_tone_map (plan);
+  if (encoding->deinterlace)
+    plan_add (plan, "! videoconvert ! deinterlace fields=top");
+  if (container->sink != SINK_PICTURE &&
+      (GST_VIDEO_INFO_IS_GRAY (video) || (changes_range && GST_VIDEO_INFO_IS_YUV (video))))
+    filters_add_detour (plan);
+  plan_add (plan, "! videoconvert ! videoscale");
+  if (container->steady)
+    plan_add (plan, "! " STEADY_RATE);
+  plan_filter (plan, gst_caps_ref (encoding->caps));
+}
 
-    GST_BUFFER_PTS (frame) = MAX (GST_CLOCK_TIME_IS_VALID (now) ? now : 0, stamper->next);
-    stamper->next = GST_BUFFER_PTS (frame) + GST_MSECOND;
+/* Outputs that want the same share an encoder. Leaves the plan at the end of this one's queue. */
+static void
+add_encoded (Branches *branches, const Output *output, const Encoding *encoding)
+{
+  Plan *plan = branches->plan;
+  g_autofree gchar *caps = gst_caps_to_string (encoding->caps);
+  g_autofree gchar *key =
+      g_strdup_printf ("%s %s %d", caps, encoding->encoder, encoding->deinterlace);
+  gboolean live = branches->programme->live;
+  guint index = branches->encodings->len;
+
+  if (!g_ptr_array_find_with_equal_func (branches->encodings, key, g_str_equal, &index)) {
+    add_conversion (branches, output->container, encoding);
+    if (GST_VIDEO_INFO_IS_INTERLACED (&branches->video) && !encoding->deinterlace)
+      plan_add (plan, "! capssetter caps=video/x-raw,interlace-mode=interleaved,field-order=%s",
+          gst_video_field_order_to_string (
+              GST_VIDEO_INFO_FIELD_ORDER (&branches->programme->video)));
+    plan_add (plan, "! %s", encoding->encoder);
+    /* Each output's parser makes of this the form that its muxer wants. */
+    if (encoding->parser)
+      plan_add (plan, "! video/x-%s,stream-format=byte-stream", encoding->codec);
+    plan_add (plan, "! tee name=coded%u", index);
+    g_ptr_array_add (branches->encodings, g_steal_pointer (&key));
+  }
+  /* A muxer holds video back until the other tracks catch up. A slow network must not hold up a
+   * recording beside it. */
+  plan_add (plan,
+      "coded%u. ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=%" G_GUINT64_FORMAT " %s",
+      index, 3 * (live ? RELAY_LIVE_LAG : RELAY_STORED_LAG),
+      live && is_timed (output) ? "leaky=downstream" : "");
+  if (!encoding->parser)
+    return;
+  plan_add (plan, "! %s %s", encoding->parser,
+      output->container->muxer && !is_timed (output) ? "" : "config-interval=-1");
+  plan_name (plan, "parser");
+}
+
+static void
+name_sink (Plan *plan, gchar **name)
+{
+  *name = g_strdup (plan_name (plan, "sink"));
+}
+
+/* A pattern for printf that gives @path with a number, and then @extension in place of its own. */
+static gchar *
+number_path (const gchar *path, const gchar *extension)
+{
+  GString *pattern = g_string_new_len (path, find_extension (path) - path);
+
+  g_string_replace (pattern, "%", "%%", 0);
+  g_string_append_printf (pattern, "-%%04d%s", extension);
+  return g_string_free (pattern, FALSE);
+}
+
+/* A bin that has its own muxer and sink. */
+static void
+add_splitter (Branches *branches, Output *output, guint hub)
+{
+  Plan *plan = branches->plan;
+  const Container *container = output->container;
+  gboolean hls = container->sink == SINK_HLS;
+  g_autofree gchar *pattern =
+      number_path (output->target, hls ? ".ts" : find_extension (output->target));
+
+  if (hls && !branches->programme->live)
+    plan_add (plan, "! clocksync");
+  output->sink_name = g_strdup_printf ("hub%u", hub);
+  plan_add (plan, "! hub%u.video %s", hub, hls ? "hlssink2" : "splitmuxsink");
+  plan_call (plan, output->sink_name);
+  plan_set (plan, "location", pattern);
+  if (hls) {
+    plan_set (plan, "playlist-location", output->target);
+    plan_add (plan, "target-duration=%d", HLS_SECONDS);
+    return;
+  }
+
+  g_autofree gchar *muxer = g_strjoin (" ", container->muxer, container->seekable, NULL);
+
+  plan_run (plan, "muxer=\"%s\" sink=\"filesink buffer-mode=unbuffered sync=false\"", muxer);
+  plan_show_property (plan, "muxer", muxer);
+  plan_add (plan, "send-keyframe-requests=true max-size-time=%" G_GUINT64_FORMAT,
+      (guint64) branches->options->segment * GST_SECOND);
+}
+
+/* With the length known, an MP4 needs no fragments: its index gets room at the start, and is
+ * brought up to date as the file grows. What is left of the room takes the source's user data. */
+static void
+reserve_index (Branches *branches)
+{
+  const GstVideoInfo *video = &branches->video;
+  const Mp4 *source = branches->input->mp4;
+  guint64 seconds = branches->programme->duration / GST_SECOND + INDEX_SPARE_SECONDS;
+  guint64 rate = (guint64) CLAMP (video->fps_n / video->fps_d, INDEX_LEAST_RATE, INDEX_MOST_RATE);
+  guint64 user_data = source ? g_bytes_get_size (source->user_data) : INDEX_CHAPTER_BYTES;
+
+  plan_add (branches->plan,
+      "reserved-max-duration=%" G_GUINT64_FORMAT " reserved-bytes-per-sec=%" G_GUINT64_FORMAT
+      " reserved-moov-update-period=%" G_GUINT64_FORMAT,
+      (seconds + user_data / (rate * INDEX_SAMPLE_BYTES)) * GST_SECOND, rate * INDEX_SAMPLE_BYTES,
+      MAX (seconds / INDEX_UPDATES, 1) * GST_SECOND);
+}
+
+static void
+add_muxer (Branches *branches, Output *output, guint hub)
+{
+  Plan *plan = branches->plan;
+  const Container *container = output->container;
+
+  plan_add (plan, "! %s name=muxer_%u", container->muxer, hub);
+  if (output->seekable && container_is_mp4 (container) &&
+      GST_CLOCK_TIME_IS_VALID (branches->programme->duration))
+    reserve_index (branches);
+  else
+    plan_add (plan, "%s", (output->seekable ? container->seekable : container->unseekable) ?: "");
+  if (container->sink == SINK_FILE) {
+    plan_add (plan, "! filesink buffer-mode=unbuffered %s", timing (branches, output));
+    plan_show_property (plan, "location", output->target);
+  } else if (container->sink == SINK_STANDARD_OUTPUT) {
+    plan_add (plan, "! fdsink fd=%d %s", output->descriptor, timing (branches, output));
   } else {
-    if (!GST_BUFFER_PTS_IS_VALID (frame))
-      GST_BUFFER_PTS (frame) = stamper->next;
-    if (!GST_BUFFER_DURATION_IS_VALID (frame))
-      GST_BUFFER_DURATION (frame) = DEFAULT_FRAME_DURATION;
-    stamper->next = GST_BUFFER_PTS (frame) + GST_BUFFER_DURATION (frame);
+    plan_add (plan, "! %s %s",
+        container->sink == SINK_SRT ? "srtsink wait-for-connection=false" : "rtmp2sink",
+        timing (branches, output));
+    plan_set (plan, container->sink == SINK_SRT ? "uri" : "location", output->target);
   }
-  return GST_PAD_PROBE_OK;
-}
-
-static GstPadProbeReturn
-count_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  Command *command = data;
-  const Container *container = command->output.container;
-  gint earlier = g_atomic_int_get (&command->frames);
-
-  if (container && !container->muxer && earlier > 0) {
-    g_printerr ("A picture file holds only the first frame.\n");
-    gst_pad_push_event (pad, gst_event_new_eos ());
-    return GST_PAD_PROBE_DROP;
-  }
-  g_atomic_int_inc (&command->frames);
-  return GST_PAD_PROBE_OK;
+  name_sink (plan, &output->sink_name);
 }
 
 static void
-count_drop (Command *command)
+add_raw_sink (Branches *branches, Output *output)
 {
-  g_atomic_int_inc (&command->dropped);
-}
+  Plan *plan = branches->plan;
+  SinkKind kind = output->container->sink;
 
-/* The frames are upright by now, and players must not turn them again. */
-static GstPadProbeReturn
-forget_orientation (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  GstEvent *event = info->data;
-  GstTagList *tags;
+  if (kind == SINK_PICTURE) {
+    plan_add (plan, "! appsink sync=false wait-on-eos=false");
+  } else if (kind == SINK_WINDOW) {
+    plan_add (plan, "! %s %s", output->target, timing (branches, output));
+  } else if (kind == SINK_V4L2) {
+    /* The loopback driver has few buffers, which upstream must not hold on to. */
+    plan_add (plan, "! identity drop-allocation=true ! v4l2sink %s", timing (branches, output));
+    plan_set (plan, "device", output->target);
+  } else {
+    g_autoptr (GstStructure) node = gst_structure_new ("properties", "media.class", G_TYPE_STRING,
+        "Video/Source", "media.role", G_TYPE_STRING, "Camera", "node.name", G_TYPE_STRING,
+        output->target, "node.description", G_TYPE_STRING, output->target, NULL);
+    g_autofree gchar *properties = gst_structure_to_string (node);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_TAG) {
-    gst_event_parse_tag (event, &tags);
-    tags = gst_tag_list_copy (tags);
-    gst_tag_list_remove_tag (tags, GST_TAG_IMAGE_ORIENTATION);
-    info->data = gst_event_new_tag (tags);
-    gst_event_unref (event);
+    plan_add (plan, "! identity drop-allocation=true ! pipewiresink mode=provide %s",
+        timing (branches, output));
+    plan_set (plan, "stream-properties", properties);
   }
-  return GST_PAD_PROBE_OK;
-}
-
-/* A file keeps the caps of its first frame; later sizes are scaled to fit. */
-static GstPadProbeReturn
-hold_caps (GstPad *pad, GstPadProbeInfo *info, gpointer filter)
-{
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
-
-  g_object_set (filter, "caps", caps, NULL);
-  return GST_PAD_PROBE_REMOVE;
+  name_sink (plan, &output->sink_name);
 }
 
 static gboolean
-is_live (Command *command, GstPad *stream)
+is_split (const Branches *branches, const Container *container)
 {
-  g_autoptr (GstQuery) query = gst_query_new_latency ();
-  gboolean live = FALSE;
-
-  if (gst_pad_query (stream, query))
-    gst_query_parse_latency (query, &live, NULL, NULL);
-  return live || g_atomic_int_get (&command->input.unpaced);
+  return container->sink == SINK_HLS ||
+      (container->sink == SINK_FILE && branches->options->segment);
 }
 
+/* A queue takes anything, so it would otherwise be linked to a pad for video. */
+static const gchar *
+name_muxer_pad (const Container *container, gboolean subtitles)
+{
+  if (g_str_equal (container->muxer, "mpegtsmux"))
+    return "";
+  return subtitles ? "subtitle_%u" : container->sink == SINK_RTMP ? "audio" : "audio_%u";
+}
+
+/* A file keeps every track. Whatever is watched has the first sound, and no subtitles. */
 static void
-divert (GstElement *filters, const gchar *side)
+add_other_tracks (Branches *branches, Output *output, guint hub)
 {
-  g_autoptr (GstElement) filter = gst_bin_get_by_name (GST_BIN (filters), side);
+  Plan *plan = branches->plan;
+  const Container *container = output->container;
+  guint sounds = !container->sound ? 0 : is_timed (output) ? 1 : G_MAXUINT;
 
-  gst_util_set_object_arg (G_OBJECT (filter), "caps", DETOUR);
-}
+  for (guint i = 1; i < branches->programme->tracks->len; i++) {
+    const Track *track = branches->programme->tracks->pdata[i];
+    gboolean subtitles = track->kind == STREAM_SUBTITLES;
 
-/* Puts a detour wherever video like @source may change its range. The comparison is in YUV. */
-static gboolean
-add_detours (Command *command, GstElement **tail, const GstVideoInfo *source, GError **error)
-{
-  const Container *container = command->output.container;
-  gboolean grey = GST_VIDEO_INFO_IS_GRAY (source);
-
-  if (grey && command->compare)
-    divert (command->filters, "before");
-  if (grey && (command->compare || !container || container_has_yuv (container)))
-    divert (command->filters, "after");
-  if (container && container->range &&
-      (command->compare || container->range != source->colorimetry.range))
-    return extend (command, tail, "capsfilter caps=" DETOUR " ! videoconvert", error);
-  return TRUE;
-}
-
-/* From the filters to the window or the muxer. */
-static gboolean
-add_video_output (Command *command, GstElement **tail, GstPad *stream, GError **error)
-{
-  const Container *container = command->output.container;
-  g_autoptr (GstCaps) decoded = gst_pad_get_current_caps (stream);
-  GstVideoInfo source;
-
-  if (!decoded || !gst_video_info_from_caps (&source, decoded))
-    gst_video_info_set_format (&source, GST_VIDEO_FORMAT_I420, 2, 2);
-  if (!add_detours (command, tail, &source, error) || !extend (command, tail, "videoscale", error))
-    return FALSE;
-  if (!container)
-    return TRUE;
-  if (container->steady && !extend (command, tail, STEADY_RATE, error))
-    return FALSE;
-
-  g_autoptr (GstCaps) caps = container_video_caps (container, &source);
-  GstElement *filter = gst_element_factory_make_full ("capsfilter", "caps", caps, NULL);
-  gboolean hurry = container_has_h264 (container) && is_live (command, stream);
-  g_autofree gchar *encoder =
-      g_strconcat (container->video, hurry ? " tune=zerolatency" : NULL, NULL);
-
-  add_probe (filter, GST_PAD_PROBE_TYPE_BUFFER, hold_caps, filter);
-  return append (command, tail, filter, error) && extend (command, tail, encoder, error);
-}
-
-static gboolean
-attach (Command *command, GstPad *stream, GstElement *head, GstElement *tail, GstElement *end,
-    GError **error)
-{
-  GstPad *pad = gst_element_get_static_pad (head, "sink");
-
-  command->heads = g_list_append (command->heads, pad);
-  if ((end && !gst_element_link (tail, end)) || GST_PAD_LINK_FAILED (gst_pad_link (stream, pad)))
-    return FAIL (error, "The output cannot take the input's streams");
-  return TRUE;
-}
-
-static gboolean
-add_video (Command *command, GstPad *stream, GError **error)
-{
-  gboolean live = is_live (command, stream), unpaced = g_atomic_int_get (&command->input.unpaced);
-  const gchar *live_queue = unpaced ? CAMERA_QUEUE : STREAM_QUEUE;
-  GstElement *head = NULL, *tail = command->filters;
-  Stamper *stamper = g_new0 (Stamper, 1);
-
-  stamper->command = command;
-  gst_pad_add_probe (stream, GST_PAD_PROBE_TYPE_BUFFER, stamp_frame, stamper, g_free);
-  if (!extend (command, &head, live ? live_queue : VIDEO_QUEUE, error))
-    return FALSE;
-  if (live)
-    g_signal_connect_swapped (head, "overrun", G_CALLBACK (count_drop), command);
-
-  gst_bin_add_many (GST_BIN (command->pipeline), tail, command->output.sink, NULL);
-  gst_element_link (head, tail);
-  add_probe (tail, GST_PAD_PROBE_TYPE_BUFFER, count_frame, command);
-  add_probe (tail, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, forget_orientation, NULL);
-
-  if (!add_video_output (command, &tail, stream, error))
-    return FALSE;
-  if (command->muxer)
-    gst_element_link (command->muxer, command->output.sink);
-  if (unpaced)
-    g_object_set (command->output.sink, "sync", FALSE, NULL);
-  return attach (
-      command, stream, head, tail, command->muxer ? command->muxer : command->output.sink, error);
-}
-
-static gboolean
-add_audio (Command *command, GstPad *stream, GError **error)
-{
-  const Container *container = command->output.container;
-  GstElement *head = NULL;
-
-  if (!extend (command, &head, AUDIO_QUEUE " ! audioconvert ! audioresample", error))
-    return FALSE;
-
-  GstElement *tail = head;
-
-  return extend (command, &tail, container ? container->audio : "autoaudiosink", error) &&
-      attach (command, stream, head, tail, command->muxer, error);
-}
-
-static gboolean
-carries (GstPad *stream, const gchar *media)
-{
-  g_autoptr (GstCaps) caps = gst_pad_query_caps (stream, NULL);
-
-  return gst_caps_get_size (caps) > 0 &&
-      gst_structure_has_name (gst_caps_get_structure (caps, 0), media);
-}
-
-static gboolean
-add_branches (Command *command, GError **error)
-{
-  GList *video = command->streams;
-  /* A file keeps every sound track, a window plays the first, and a picture has none. */
-  guint tracks = command->muxer ? G_MAXUINT : !command->output.container;
-
-  while (video && !carries (video->data, "video/x-raw"))
-    video = video->next;
-  if (!video)
-    return FAIL (error, "The input has no video that can be decoded");
-  if (!add_video (command, video->data, error))
-    return FALSE;
-
-  for (GList *stream = command->streams; stream; stream = stream->next) {
-    if (tracks > 0 && carries (stream->data, "audio/x-raw")) {
-      if (!add_audio (command, stream->data, error))
-        return FALSE;
-      tracks--;
-    } else if (stream != video && command->muxer) {
-      g_printerr ("Leaving out a stream that is neither the main video nor sound.\n");
+    if (subtitles &&
+        (is_split (branches, container) || !container_takes (container, track->caps))) {
+      if (container->sink == SINK_FILE)
+        g_printerr ("Leaving out subtitles that %s cannot hold.\n", output->target);
+      continue;
+    }
+    if (!subtitles && sounds == 0)
+      continue;
+    sounds -= !subtitles;
+    plan_add (plan, "stream%u. ! " SOUND_QUEUE, i);
+    plan_name (plan, "gate");
+    if (track->kind == STREAM_SOUND)
+      plan_add (plan, "! audioconvert ! audioresample ! %s", container->sound);
+    if (container->sink == SINK_WINDOW) {
+      plan_add (plan, "sync=%s", branches->programme->live ? "false" : "true");
+    } else if (container->sink == SINK_RTSP) {
+      plan_add (plan, "! appsink %s", timing (branches, output));
+      name_sink (plan, &output->sound_sink_name);
+    } else if (is_split (branches, container)) {
+      plan_add (plan, "! hub%u.%s", hub, container->sink == SINK_HLS ? "audio" : "audio_%u");
+    } else {
+      plan_add (plan, "! muxer_%u.%s", hub, name_muxer_pad (container, subtitles));
     }
   }
-  return TRUE;
 }
 
-static GstPadProbeReturn
-wait_for_branches (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+static gboolean
+add_output (Branches *branches, Output *output, GError **error)
 {
-  return GST_PAD_PROBE_OK;
-}
+  const Container *container = output->container;
+  g_auto (Encoding) encoding = {};
+  guint hub = branches->hubs++;
 
-/* A muxer takes no stream after its first buffer, so each waits until all are known. */
-static void
-on_stream (GstElement *decoder, GstPad *stream, Command *command)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&command->lock);
-
-  if (command->linked)
-    return;
-
-  gulong probe = gst_pad_add_probe (
-      stream, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, wait_for_branches, NULL, NULL);
-
-  g_object_set_data (G_OBJECT (stream), "probe", GSIZE_TO_POINTER (probe));
-  command->streams = g_list_append (command->streams, gst_object_ref (stream));
-}
-
-static void
-start_element (const GValue *item, gpointer decoder)
-{
-  GstElement *element = g_value_get_object (item);
-
-  if (element != decoder)
-    gst_element_sync_state_with_parent (element);
-}
-
-static void
-on_all_streams (GstElement *decoder, Command *command)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&command->lock);
-  g_autoptr (GError) error = NULL;
-
-  if (command->linked)
-    return;
-  command->linked = TRUE;
-  if (!add_branches (command, &error)) {
-    gst_element_post_message (decoder, gst_message_new_error (GST_OBJECT (decoder), error, NULL));
-    return;
+  if (!encoding_choose (&encoding, container, &branches->video, branches->options,
+          branches->programme->live || is_timed (output), error))
+    return FALSE;
+  output->codec = encoding.codec;
+  if (encoding.encoder)
+    add_encoded (branches, output, &encoding);
+  else
+    add_conversion (branches, container, &encoding);
+  if (!encoding.encoder) {
+    add_raw_sink (branches, output);
+  } else if (is_split (branches, container)) {
+    add_splitter (branches, output, hub);
+  } else if (container->muxer) {
+    add_muxer (branches, output, hub);
+  } else {
+    plan_add (branches->plan, "! video/x-%s,stream-format=byte-stream,alignment=au ! appsink %s",
+        encoding.codec, timing (branches, output));
+    name_sink (branches->plan, &output->sink_name);
   }
-
-  GstIterator *elements = gst_bin_iterate_sorted (GST_BIN (command->pipeline));
-
-  gst_iterator_foreach (elements, start_element, decoder);
-  gst_iterator_free (elements);
-  for (GList *stream = command->streams; stream; stream = stream->next)
-    gst_pad_remove_probe (
-        stream->data, GPOINTER_TO_SIZE (g_object_get_data (stream->data, "probe")));
-}
-
-gboolean
-branches_prepare (Command *command, GError **error)
-{
-  const Container *container = command->output.container;
-
-  compare_register ();
-  command->pipeline = gst_object_ref_sink (gst_pipeline_new (NULL));
-  command->filters = parse (command->compare ? COMPARISON : AFTER, error);
-  if (!command->filters)
-    return FALSE;
-  gst_object_ref_sink (command->filters);
-
-  g_autoptr (GstElement) denoiser = gst_bin_get_by_name (GST_BIN (command->filters), "denoiser");
-  g_autoptr (GstElement) equaliser = gst_bin_get_by_name (GST_BIN (command->filters), "equaliser");
-
-  if (command->preset &&
-      !(gst_preset_load_preset (GST_PRESET (denoiser), command->preset) |
-          gst_preset_load_preset (GST_PRESET (equaliser), command->preset)))
-    return FAIL (error, "Neither filter has a preset named '%s'; gst-inspect-1.0 lists them",
-        command->preset);
-  if (container && container->muxer && !extend (command, &command->muxer, container->muxer, error))
-    return FALSE;
-
-  GstElement *decoder = input_add (&command->input, GST_BIN (command->pipeline), error);
-
-  if (!decoder)
-    return FALSE;
-  g_signal_connect (decoder, "pad-added", G_CALLBACK (on_stream), command);
-  g_signal_connect (decoder, "no-more-pads", G_CALLBACK (on_all_streams), command);
+  add_other_tracks (branches, output, hub);
   return TRUE;
 }
 
+/* The decoder stops at these. */
 static void
-send_eos (GstElement *pipeline, gpointer pad)
+show_kept_formats (Plan *plan, const Programme *programme)
 {
-  gst_pad_send_event (pad, gst_event_new_eos ());
+  g_autoptr (GString) formats = g_string_new (NULL);
+
+  for (guint i = 1; i < programme->tracks->len; i++) {
+    const Track *track = programme->tracks->pdata[i];
+    const GstStructure *fields = gst_caps_get_structure (track->caps, 0);
+
+    if (track->kind != STREAM_SOUND)
+      g_string_append_printf (formats, ";%s%s", gst_structure_get_name (fields),
+          gst_structure_has_field (fields, "framed") ? ",framed=true" : "");
+  }
+  if (formats->len > 0)
+    plan_show_property (plan, "caps", g_string_prepend (formats, "video/x-raw;audio/x-raw")->str);
 }
 
-/* Not through the source: a demuxer would take that for a truncated file, and a stalled network
- * source would not pass it on. */
-void
-branches_finish (Command *command)
+Plan *
+branches_plan (const Input *input, const Programme *programme, GPtrArray *outputs,
+    const Options *options, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&command->lock);
+  g_autoptr (Plan) plan = plan_new ();
+  g_autoptr (GPtrArray) encodings = g_ptr_array_new_with_free_func (g_free);
+  Branches branches = { plan, input, programme, options, programme->video, encodings,
+    outputs->len };
+  const Track *video = programme->tracks->pdata[0];
 
-  for (GList *head = command->heads; head; head = head->next)
-    gst_element_call_async (
-        command->pipeline, send_eos, gst_object_ref (head->data), gst_object_unref);
-}
-
-void
-branches_clear (Command *command)
-{
-  if (command->pipeline)
-    gst_element_set_state (command->pipeline, GST_STATE_NULL);
-  g_list_free_full (command->streams, gst_object_unref);
-  g_list_free_full (command->heads, gst_object_unref);
-  gst_clear_object (&command->filters);
-  gst_clear_object (&command->pipeline);
+  input_show (input, plan);
+  show_kept_formats (plan, programme);
+  for (guint i = programme->tracks->len; i-- > 0;)
+    add_source (&branches, i);
+  filters_add (plan, options, &branches.video, video->tags);
+  plan_add (plan, "! tee name=enhanced");
+  if (!check_size (branches.video.width, branches.video.height, error))
+    return NULL;
+  for (guint i = 0; i < outputs->len; i++)
+    if (!add_output (&branches, outputs->pdata[i], error))
+      return NULL;
+  return g_steal_pointer (&plan);
 }

@@ -2,7 +2,7 @@
 
 /* Picks the best of a camera's modes: the largest picture that still moves smoothly. */
 
-#include "command.h"
+#include "input.h"
 
 #define SMOOTH_RATE 24.0
 /* Faster modes expose for less time, so they are noisier. */
@@ -89,6 +89,9 @@ camera_choose_mode (const GstCaps *modes)
 
     GstStructure *mode = gst_caps_get_structure (singles, i);
 
+    /* Such as a whole transport stream. */
+    if (!gst_structure_has_field (mode, "width") || !gst_structure_has_field (mode, "framerate"))
+      continue;
     /* The driver knows which of these the mode really has. */
     gst_structure_remove_fields (mode, "colorimetry", "interlace-mode", NULL);
     rate_mode (mode, merits);
@@ -98,4 +101,28 @@ camera_choose_mode (const GstCaps *modes)
     }
   }
   return best;
+}
+
+void
+camera_list (void)
+{
+  g_autoptr (GstDeviceProvider) provider =
+      gst_device_provider_factory_get_by_name ("v4l2deviceprovider");
+  g_autolist (GstDevice) devices = provider ? gst_device_provider_get_devices (provider) : NULL;
+  gboolean any = FALSE;
+
+  for (GList *device = devices; device; device = device->next) {
+    g_autoptr (GstStructure) properties = gst_device_get_properties (device->data);
+    g_autoptr (GstCaps) modes = gst_device_get_caps (device->data);
+    g_autoptr (GstCaps) mode = camera_choose_mode (modes);
+    g_autofree gchar *name = gst_device_get_display_name (device->data);
+    g_autofree gchar *text = mode ? gst_caps_to_string (mode) : NULL;
+
+    if (mode && gst_device_has_classes (device->data, "Source")) {
+      g_print ("%s\t%s\t%s\n", gst_structure_get_string (properties, "device.path"), name, text);
+      any = TRUE;
+    }
+  }
+  if (!any)
+    g_printerr ("There is no camera.\n");
 }

@@ -3,7 +3,7 @@
 /* "sidebyside" pairs each frame with its enhanced self. compositor would resample both to a fixed
  * rate, and on a live source would not wait for the slower side. */
 
-#include "command.h"
+#include "compare.h"
 
 #include <gst/base/gstaggregator.h>
 #include <string.h>

@@ -1,73 +1,82 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The kinds of output file, and the video that each can hold. */
+#include "container.h"
 
-#include "command.h"
-
-#define H264 "x264enc speed-preset=veryfast pass=qual quantizer=18 bitrate=200000"
-#define VP8 \
-  "vp8enc deadline=1 cpu-used=4 end-usage=cq cq-level=8 max-quantizer=20 target-bitrate=50000000"
 #define AAC "avenc_aac bitrate=192000"
+#define H26X " h264 h265 "
+/* Fragments play up to the last one written, whatever stops the writing. */
+#define FRAGMENTS "fragment-duration=1000"
+#define LIMITED GST_VIDEO_COLOR_RANGE_16_235
 
-/* Video without a steady rate claims none, or that of its clock. */
-#define MAX_STEADY_RATE 240
-#define DEFAULT_STEADY_RATE 30
-
-/* The first takes every name that the others do not. */
 static const Container containers[] = {
-  { " mkv ", "matroskamux", H264, AAC },
-  { " mp4 m4v ", "mp4mux", H264, AAC },
-  { " mov ", "qtmux", H264, AAC },
-  { " avi ", "avimux", H264, "audiorate ! lamemp3enc", .steady = TRUE },
-  { " ts ", "mpegtsmux", H264, AAC },
-  { " webm ", "webmmux", VP8, "opusenc bitrate=128000", .range = GST_VIDEO_COLOR_RANGE_16_235 },
-  { " png ", NULL, "pngenc" },
-  { " jpg jpeg ", NULL, "jpegenc quality=95", .range = GST_VIDEO_COLOR_RANGE_0_255 },
+  { SINK_FILE, " mkv ", H26X "vp8 vp9 ", "matroskamux", AAC, "streamable=true", .keeps = TRUE,
+      .hdr = TRUE, .fields = TRUE },
+  { SINK_FILE, " mp4 m4v ", H26X, "mp4mux", AAC, FRAGMENTS " streamable=true", FRAGMENTS,
+      .keeps = TRUE, .hdr = TRUE, .fields = TRUE },
+  { SINK_FILE, " mov ", H26X, "qtmux", AAC, FRAGMENTS " streamable=true", FRAGMENTS, .keeps = TRUE,
+      .hdr = TRUE, .fields = TRUE },
+  { SINK_FILE, " ts ", H26X, "mpegtsmux", AAC, .keeps = TRUE, .hdr = TRUE, .fields = TRUE },
+  { SINK_FILE, " avi ", " h264 ", "avimux", "lamemp3enc", .fields = TRUE, .steady = TRUE },
+  { SINK_FILE, " webm ", " vp8 vp9 ", "webmmux", "opusenc bitrate=128000", "streamable=true",
+      .keeps = TRUE, .range = LIMITED },
+  { SINK_PICTURE, " png jpg jpeg webp tif tiff heic heif avif " },
+  { SINK_HLS, " m3u8 ", H26X, .sound = AAC },
+  { SINK_STANDARD_OUTPUT, "", H26X, "mpegtsmux", AAC, .keeps = TRUE, .hdr = TRUE, .fields = TRUE },
+  { SINK_WINDOW, "", .sound = "autoaudiosink" },
+  { SINK_V4L2, " v4l2: ", .range = LIMITED, .steady = TRUE },
+  { SINK_PIPEWIRE, " pipewire: ", .range = LIMITED, .steady = TRUE },
+  { SINK_RTSP, " rtsp: ", H26X, .sound = AAC },
+  { SINK_SRT, " srt: ", H26X, "mpegtsmux", AAC, "alignment=7" },
+  { SINK_RTMP, " rtmp: rtmps: ", " h264 ", "flvmux", AAC, "streamable=true" },
 };
 
 const Container *
-container_choose (const gchar *path)
+container_for_path (const gchar *path)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (containers); i++)
-    if (has_extension (path, containers[i].extensions))
-      return &containers[i];
-  g_printerr ("The output's name has no known extension, so it will hold Matroska.\n");
-  return &containers[0];
+  for (const Container *each = containers; each < containers + G_N_ELEMENTS (containers); each++)
+    if (has_extension (path, each->names) && !g_str_has_suffix (path, ":"))
+      return each;
+  return NULL;
+}
+
+const Container *
+container_for_scheme (const gchar *scheme)
+{
+  g_autofree gchar *name = g_strconcat (scheme, ":", NULL);
+
+  for (const Container *each = containers; each < containers + G_N_ELEMENTS (containers); each++)
+    if (is_one_of (name, each->names))
+      return each;
+  return NULL;
+}
+
+const Container *
+container_for_sink (SinkKind sink)
+{
+  for (const Container *each = containers; each < containers + G_N_ELEMENTS (containers); each++)
+    if (each->sink == sink)
+      return each;
+  return NULL;
 }
 
 gboolean
-container_has_h264 (const Container *container)
+container_is_mp4 (const Container *container)
 {
-  return g_str_equal (container->video, H264);
+  return container->muxer && is_one_of (container->muxer, " mp4mux qtmux ");
 }
 
 gboolean
-container_has_yuv (const Container *container)
+container_takes (const Container *container, const GstCaps *caps)
 {
-  return container->muxer || container->range;
-}
+  g_autoptr (GstElementFactory) muxer =
+      container->keeps ? gst_element_factory_find (container->muxer) : NULL;
+  const GstStructure *fields = gst_caps_get_structure (caps, 0);
+  /* The WebM muxer has a pad for subtitles, which the format has not. FLAC's headers are whole only
+   * after its parser. */
+  gboolean allowed = gst_structure_has_name (fields, "audio/x-flac")
+      ? gst_structure_has_field (fields, "framed")
+      : !g_str_equal (container->names, " webm ") ||
+          g_str_has_prefix (gst_structure_get_name (fields), "audio/");
 
-GstCaps *
-container_video_caps (const Container *container, const GstVideoInfo *source)
-{
-  GstCaps *caps = gst_caps_new_empty_simple ("video/x-raw");
-  /* Every player has 4:2:0, but H.264 allows it no odd size. */
-  gboolean full = container_has_h264 (container) && (source->width % 2 || source->height % 2);
-
-  if (container_has_yuv (container))
-    gst_caps_set_simple (caps, "format", G_TYPE_STRING, full ? "Y444" : "I420", NULL);
-  if (container->range) {
-    GstVideoColorimetry colours = { container->range, GST_VIDEO_COLOR_MATRIX_BT601,
-      source->colorimetry.transfer, source->colorimetry.primaries };
-    g_autofree gchar *text = gst_video_colorimetry_to_string (&colours);
-
-    gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING, text, NULL);
-  }
-  if (container->steady) {
-    gboolean own = source->fps_n > 0 && source->fps_n / source->fps_d <= MAX_STEADY_RATE;
-
-    gst_caps_set_simple (caps, "framerate", GST_TYPE_FRACTION,
-        own ? source->fps_n : DEFAULT_STEADY_RATE, own ? source->fps_d : 1, NULL);
-  }
-  return caps;
+  return muxer && allowed && gst_element_factory_can_sink_all_caps (muxer, caps);
 }

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* From the INPUT argument to decoded streams. */
-
-#include "command.h"
+#include "input.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#define LIVE_SCHEMES " rtsp rtsps rtspt rtspu rtsph rtmp rtmps srt udp rtp rist "
+#define JITTER_BUFFER_MS 200
+#define TRANSPORT_PACKET 188 /* bytes */
 
 #define SCENE_SIZE "video/x-raw,width=640,height=360,framerate=30/1"
 #define SCENE_SOURCE "videotestsrc num-buffers=150"
@@ -20,8 +22,28 @@ static const gchar scene[] =
     SCENE_SOURCE " pattern=ball ! " SCENE_SIZE " ! mix.sink_2 "                      //
     SCENE_SOURCE " pattern=snow ! " SCENE_SIZE " ! mix.sink_3";
 
+/* For the formats whose demuxers take what is there for the whole. */
 static gboolean
-parse_path (Input *input, GError **error)
+is_cut_short (const gchar *path, guint64 size)
+{
+  /* Some transport streams have four bytes more in each packet, or sixteen. */
+  if (has_extension (path, " ts m2ts mts "))
+    return size % TRANSPORT_PACKET && size % (TRANSPORT_PACKET + 4) &&
+        size % (TRANSPORT_PACKET + 16);
+
+  g_autoptr (GMappedFile) mapped = g_mapped_file_new (path, FALSE, NULL);
+  const gchar *file = mapped ? g_mapped_file_get_contents (mapped) : NULL;
+  guint64 end = 0;
+
+  /* An AVI is a series of RIFF chunks. */
+  while (
+      file && end + 8 <= g_mapped_file_get_length (mapped) && memcmp (file + end, "RIFF", 4) == 0)
+    end += 8 + (guint64) GST_READ_UINT32_LE (file + end + 4);
+  return end > size;
+}
+
+static gboolean
+open_path (Input *input, GError **error)
 {
   g_autofree gchar *name = g_filename_display_name (input->path);
   g_autofree gchar *here = g_get_current_dir ();
@@ -33,23 +55,34 @@ parse_path (Input *input, GError **error)
   if (stat (input->path, &status) != 0)
     return FAIL (error, "Cannot read %s: %s", name, g_strerror (errno));
   if (S_ISDIR (status.st_mode))
-    return FAIL (error, "Cannot read %s: it is a folder", name);
+    return FAIL (error, "Cannot read %s: it is a folder, which needs --output-dir", name);
   if (S_ISREG (status.st_mode) && status.st_size == 0)
     return FAIL (error, "Cannot read %s: it is empty", name);
 
-  if (has_extension (input->path, " png jpg jpeg webp bmp tif tiff pgm ppm "))
-    input->picture_size = (guint) MIN (status.st_size, G_MAXINT);
   input->camera = S_ISCHR (status.st_mode);
   input->uri = input->camera ? g_strconcat ("v4l2://", absolute, NULL)
                              : g_filename_to_uri (absolute, NULL, error);
-  return input->uri != NULL;
+  if (!input->uri || !S_ISREG (status.st_mode))
+    return input->uri != NULL;
+  if (has_extension (input->path, PICTURE_INPUTS)) {
+    input->picture = picture_read (input->path, &input->damage, error);
+    g_prefix_error (error, "Cannot read %s: ", name);
+    return input->picture != NULL;
+  }
+  input->mp4 = mp4_read (input->path);
+  if (input->mp4 ? input->mp4->cut_short : is_cut_short (input->path, (guint64) status.st_size))
+    g_set_error (
+        &input->damage, COMMAND_ERROR, 0, "The input is cut short, and its end is missing");
+  return TRUE;
 }
 
 gboolean
-input_parse (Input *input, const gchar *argument, GError **error)
+input_open (Input *input, const gchar *argument, GError **error)
 {
   if (!argument)
     return TRUE;
+  if (g_str_equal (argument, "-"))
+    argument = "fd://0";
 
   if (!strstr (argument, ":/") || !gst_uri_is_valid (argument) ||
       g_file_test (argument, G_FILE_TEST_EXISTS)) {
@@ -61,7 +94,24 @@ input_parse (Input *input, const gchar *argument, GError **error)
     input->camera = gst_uri_has_protocol (argument, "v4l2");
     return TRUE;
   }
-  return input->path && parse_path (input, error);
+  return input->path && open_path (input, error);
+}
+
+void
+input_clear (Input *input)
+{
+  g_free (input->uri);
+  g_free (input->path);
+  gst_clear_caps (&input->mode);
+  g_clear_pointer (&input->picture, picture_free);
+  g_clear_pointer (&input->mp4, mp4_free);
+  g_clear_error (&input->damage);
+}
+
+gboolean
+input_is_live (const Input *input)
+{
+  return input->camera || (input->uri && is_one_of (g_uri_peek_scheme (input->uri), LIVE_SCHEMES));
 }
 
 static GstElement *
@@ -96,7 +146,7 @@ add_camera (Input *input, GstBin *pipeline, GError **error)
     g_autoptr (GstMessage) message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
 
     if (message)
-      gst_message_parse_error (message, error, NULL);
+      g_propagate_error (error, error_from_message (message));
     else
       g_set_error (error, COMMAND_ERROR, 0, "Cannot open the camera");
     return NULL;
@@ -116,59 +166,44 @@ add_camera (Input *input, GstBin *pipeline, GError **error)
   /* JPEG frames stand alone, so a slow decoder can skip some. */
   gboolean jpeg = gst_structure_has_name (gst_caps_get_structure (mode, 0), "image/jpeg");
 
-  g_printerr ("Camera mode: %s\n", text);
+  if (!input->mode || !gst_caps_is_equal (mode, input->mode))
+    g_printerr ("Camera mode: %s\n", text);
+  gst_caps_replace (&input->mode, mode);
   gst_bin_add (pipeline, filter);
   gst_element_link (source, filter);
-  input->unpaced = TRUE;
   return add_decoder (
       pipeline, filter, jpeg ? "queue leaky=downstream max-size-buffers=1" : "identity", error);
 }
 
-/* Before GStreamer 1.22.4, pngdec mixes up the channels of 16-bit colour. */
-static gboolean
-defeats_pngdec (const gchar *path)
+/* qtdemux 1.22 compares the movie's duration with times before the edit list is applied, and so
+ * ends a trimmed file early. A duration of 0 counts as unknown. */
+static GstPadProbeReturn
+hide_duration (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
-  enum {
-    DEPTH = 24,
-    COLOUR_TYPE,
-    HEADER_BYTES
-  };
-  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
+  const Mp4 *mp4 = data;
+  guint64 start = GST_BUFFER_OFFSET (info->data);
+  guint64 first = MAX (start, mp4->duration_offset);
+  guint64 end =
+      MIN (start + gst_buffer_get_size (info->data), mp4->duration_offset + mp4->duration_bytes);
 
-  if (!file || g_mapped_file_get_length (file) < HEADER_BYTES)
-    return FALSE;
-
-  const gchar *header = g_mapped_file_get_contents (file);
-
-  return memcmp (header, "\x89PNG", 4) == 0 && header[DEPTH] == 16 && header[COLOUR_TYPE] != 0 &&
-      !gst_registry_check_feature_version (gst_registry_get (), "pngdec", 1, 22, 4);
+  if (first < end)
+    gst_buffer_memset (
+        info->data = gst_buffer_make_writable (info->data), first - start, 0, end - first);
+  return GST_PAD_PROBE_OK;
 }
 
-/* In one piece, since the decoders of BMP and TIFF have no parser to gather it. */
-static GstElement *
-add_picture (const Input *input, GstBin *pipeline, GError **error)
-{
-  GstElement *source = gst_element_factory_make_full (
-      "filesrc", "location", input->path, "blocksize", input->picture_size, NULL);
-  g_autoptr (GstElementFactory) parser = gst_element_factory_find ("jpegparse");
-
-  /* Only this reads which way up a photograph is, and older releases do not plug it. */
-  if (parser)
-    gst_plugin_feature_set_rank (GST_PLUGIN_FEATURE (parser), GST_RANK_PRIMARY + 1);
-  gst_bin_add (pipeline, source);
-  return add_decoder (
-      pipeline, source, defeats_pngdec (input->path) ? "gdkpixbufdec" : "queue", error);
-}
-
-/* An IP camera's MJPEG comes over plain HTTP, so its source does not know that it is live. */
 static void
-spot_ip_camera (GstBin *decoder, GstBin *parent, GstElement *element, Input *input)
+set_up_source (GstElement *decoder, GstElement *source, Input *input)
 {
-  if (!g_str_equal (G_OBJECT_TYPE_NAME (element), "GstMultipartDemux"))
+  if (input->mp4)
+    gst_pad_add_probe (
+        source->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, hide_duration, input->mp4, NULL);
+  if (!g_str_equal (G_OBJECT_TYPE_NAME (source), "GstRTSPSrc"))
     return;
-  /* Or the decoder would wait many seconds for a second stream. */
-  g_object_set (element, "single-stream", TRUE, NULL);
-  g_atomic_int_set (&input->unpaced, input->path == NULL);
+  g_object_set (source, "latency", JITTER_BUFFER_MS, NULL);
+  /* Over UDP a key frame's burst loses packets, and a camera that goes away is not noticed. */
+  if (gst_uri_has_protocol (input->uri, "rtsp"))
+    gst_util_set_object_arg (G_OBJECT (source), "protocols", "tcp");
 }
 
 /* That demuxer gives every frame the same time, and never ends. */
@@ -187,15 +222,13 @@ input_add (Input *input, GstBin *pipeline, GError **error)
     return add_decoder (pipeline, NULL, scene, error);
   if (input->camera)
     return add_camera (input, pipeline, error);
-  if (input->picture_size > 0)
-    return add_picture (input, pipeline, error);
 
   GstElement *decoder =
       gst_parse_launch_full ("uridecodebin", NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
 
   if (decoder) {
     g_object_set (decoder, "uri", input->uri, NULL);
-    g_signal_connect (decoder, "deep-element-added", G_CALLBACK (spot_ip_camera), input);
+    g_signal_connect (decoder, "source-setup", G_CALLBACK (set_up_source), input);
     g_signal_connect (decoder, "deep-element-added", G_CALLBACK (refuse_gif), NULL);
     gst_bin_add (pipeline, decoder);
   }
@@ -203,8 +236,21 @@ input_add (Input *input, GstBin *pipeline, GError **error)
 }
 
 void
-input_clear (Input *input)
+input_show (const Input *input, Plan *plan)
 {
-  g_free (input->uri);
-  g_free (input->path);
+  if (!input->uri) {
+    plan_show (plan, "%s ! decodebin", scene);
+  } else if (input->camera) {
+    g_autofree gchar *mode = gst_caps_to_string (input->mode);
+
+    plan_show (plan, "v4l2src");
+    plan_show_property (plan, "device", input->uri + strlen ("v4l2://"));
+    plan_show (plan, "! capsfilter");
+    plan_show_property (plan, "caps", mode);
+    plan_show (plan, "! decodebin");
+  } else {
+    plan_show (plan, "uridecodebin");
+    plan_show_property (plan, "uri", input->uri);
+  }
+  plan_show (plan, "name=input");
 }

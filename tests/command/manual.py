@@ -31,9 +31,6 @@ READY = {
     "camera-wall": [AWKWARD_NAME, "clip.mkv", "mask.mkv"],
     "gpu-decode": [AWKWARD_NAME],
     "remove-background": [AWKWARD_NAME, "mask.mkv", "subject.mkv"],
-    "remove-logo": [AWKWARD_NAME, "mask.png"],
-    "rtsp-camera": [CAMERA],
-    "thermal-camera": ["/dev/video2"],
 }
 
 
@@ -87,7 +84,11 @@ def launch_lines():
 
 def ready_pipelines():
     for path in sorted((ROOT / "pipelines").iterdir()):
-        if path.is_file() and "launch.sh" in path.read_text() and os.access(path, os.X_OK):
+        if (
+            path.is_file()
+            and re.search(r"^ *(\S+ )?launch |gst-launch", path.read_text(), re.M)
+            and os.access(path, os.X_OK)
+        ):
             yield path.name, lambda p=path: run([p, *READY[p.name]], p.read_text())
 
 

@@ -39,7 +39,7 @@ run_tests() {
     (
       set -eEu
       trap 'echo "line $LINENO failed: $BASH_COMMAND"' ERR
-      trap 'jobs -p | xargs -r kill 2>/dev/null || true' EXIT
+      trap 'jobs -p | xargs -r kill -KILL 2>/dev/null || true' EXIT
       cd "$folder/work"
       "$test"
     ) >"$folder/log" 2>&1
@@ -49,7 +49,7 @@ run_tests() {
     "$SKIPPED") echo "ok $number ${test#test_} # SKIP $(tail -n 1 "$folder/log")" ;;
     *)
       echo "not ok $number ${test#test_}"
-      sed 's/^/# /' "$folder/log"
+      tail -n 30 "$folder/log" "$folder"/work/said 2>/dev/null | sed 's/^/# /'
       ;;
     esac
     rm -rf "$folder"
