@@ -30,7 +30,7 @@ typedef struct {
  * for a window. */
 Output *output_new (
     const gchar *argument, const Input *input, const Options *options, GError **error);
-void output_free (gpointer output);
+void output_free (gpointer data);
 
 /* Creates its file, and connects it to its sink in @pipeline. */
 gboolean output_start (

@@ -23,4 +23,4 @@ const gchar *picture_format (const GstVideoInfo *source);
 /* @name's extension chooses the kind of file. @original gives alpha and metadata, and may be NULL.
  * A @quality of 0 is the default. */
 GBytes *picture_write (
-    GstSample *frame, const Picture *original, const gchar *name, gint quality, GError **error);
+    GstSample *sample, const Picture *original, const gchar *name, gint quality, GError **error);

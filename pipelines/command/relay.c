@@ -166,8 +166,7 @@ send_frame (Relay *relay, GstBuffer *frame, gboolean by_arrival)
   gst_app_src_push_sample (GST_APP_SRC (video->source), sample);
 }
 
-/* Needs the lock. A mixed stream counts as what its first frame is, since an encoder must choose.
- */
+/* Needs the lock. An encoder must choose, so a mixed stream counts as what its first frame is. */
 static void
 notice_first_frame (Relay *relay, GstCaps *caps, GstBuffer *frame, gboolean live)
 {
@@ -219,6 +218,13 @@ take_frame (Relay *relay, Stream *stream, GstBuffer *frame)
   send_frame (relay, frame, decoder->unstamped);
 }
 
+static gboolean
+is_before_start (const Relay *relay, GstBuffer *buffer)
+{
+  return GST_BUFFER_PTS_IS_VALID (buffer) &&
+      (GstClockTimeDiff) GST_BUFFER_PTS (buffer) + relay->offset < 0;
+}
+
 static void
 on_buffer (gpointer data, Stream *stream, GstBuffer *buffer)
 {
@@ -241,7 +247,7 @@ on_buffer (gpointer data, Stream *stream, GstBuffer *buffer)
   if (track && !buffer && !live && stream->kind != STREAM_VIDEO) {
     track_end (track);
   } else if (track && buffer && !relay->stopped && (!live || relay->flowing) &&
-      (GstClockTimeDiff) GST_BUFFER_PTS (buffer) + relay->offset >= -1) {
+      !is_before_start (relay, buffer)) {
     if (GST_BUFFER_PTS_IS_VALID (buffer))
       GST_BUFFER_PTS (buffer) += relay->offset;
     gst_caps_replace (&track->caps, stream->caps);
@@ -430,9 +436,11 @@ on_tick (gpointer data)
   gboolean flowing = relay->flowing, away = GST_CLOCK_TIME_IS_VALID (relay->lost_at);
   gboolean watched = !relay->stopped && (relay->programme.live || input_is_live (relay->input));
   GstClockTime quiet = now (relay) - relay->arrival;
-  /* The pace is unknown after one frame, and a camera may send one every few seconds. */
-  GstClockTime limit =
-      flowing && relay->pace ? MAX (STALL_TIMEOUT, 3 * relay->pace) : CONNECT_TIMEOUT;
+  /* The pace is unknown after one frame, and a camera may send one every few seconds. HLS comes in
+   * segments. */
+  GstClockTime limit = flowing && relay->pace && !relay->decoder->adaptive
+      ? MAX (STALL_TIMEOUT, 3 * relay->pace)
+      : CONNECT_TIMEOUT;
   GstBuffer *blank = watched && away && !flowing ? track_blank_frame (video_track (relay)) : NULL;
 
   if (blank)

@@ -7,8 +7,8 @@
 
 typedef struct Server Server;
 
-/* Listens as rtsp://[USER:PASSWORD@][ADDRESS][:PORT]/NAME says. */
-Server *server_new (const gchar *uri, GError **error);
+/* Listens where @text says: rtsp://[USER:PASSWORD@][ADDRESS][:PORT]/NAME. */
+Server *server_new (const gchar *text, GError **error);
 void server_free (Server *server);
 
 /* Begins to serve what arrives at these appsinks. @sound is AAC, and may be NULL. */

@@ -18,7 +18,7 @@ typedef struct {
 } Track;
 
 Track *track_new (StreamKind kind, GstCaps *caps);
-void track_free (gpointer track);
+void track_free (gpointer data);
 
 void track_attach (Track *track, GstElement *source);
 /* Takes @buffer. It never blocks, so it is not for video. */

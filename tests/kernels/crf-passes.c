@@ -132,6 +132,7 @@ run_checked (void *context, const EnhanceCrfField *field, EnhanceCrfPass pass)
   lab_resume ();
 }
 
+/* NOLINTNEXTLINE(readability-redundant-parentheses): typeof needs them */
 typeof (enhance_crf_schedule) __real_enhance_crf_schedule, __wrap_enhance_crf_schedule;
 
 void

@@ -38,6 +38,7 @@ run_still (void *context, const EnhanceDenoiseField *field, EnhanceDenoisePass p
     backend->run (backend->context, field, pass, level);
 }
 
+/* NOLINTNEXTLINE(readability-redundant-parentheses): typeof needs them */
 typeof (enhance_denoise_schedule) __real_enhance_denoise_schedule, __wrap_enhance_denoise_schedule;
 
 void

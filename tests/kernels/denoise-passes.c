@@ -362,6 +362,7 @@ run_checked (void *context, const EnhanceDenoiseField *field, EnhanceDenoisePass
   lab_resume ();
 }
 
+/* NOLINTNEXTLINE(readability-redundant-parentheses): typeof needs them */
 typeof (enhance_denoise_schedule) __real_enhance_denoise_schedule, __wrap_enhance_denoise_schedule;
 
 void

@@ -161,6 +161,7 @@ run_checked (void *context, const EnhanceHisteq *histeq, EnhanceHisteqPass pass)
   lab_resume ();
 }
 
+/* NOLINTNEXTLINE(readability-redundant-parentheses): typeof needs them */
 typeof (enhance_histeq_schedule) __real_enhance_histeq_schedule, __wrap_enhance_histeq_schedule;
 
 void

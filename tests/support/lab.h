@@ -22,7 +22,7 @@ void lab_add (const char *path, GTestFunc test);
 /* One operation is open at a time. @settings stay valid until lab_close(). */
 void lab_open (const GstEnhanceOperation *operation, GstVideoInfo info, const void *settings);
 /* On the CPU it uses three threads. The job has a report and an output. */
-void lab_process (const Image *in);
+void lab_process (const Image *image);
 void lab_close (void);
 /* The instruction set of the running test. */
 EnhanceIsa lab_isa (void);
