@@ -32,7 +32,7 @@ enhance_denoise_decide (
   if (!enhance_block_leads ())
     return;
   if (!frame->infers)
-    *frame->components[c].inferred = (EnhanceInferredNoise) { { {}, {}, 0, 1 } };
+    *frame->components[c].inferred = (EnhanceInferredNoise) { .tables = { .belief = 1 } };
 
   int top = c > 0 && !in->rgb && !in->full_range ? 15 * black : noise->white;
 

@@ -108,7 +108,7 @@ enhance_infer_group (const EnhanceDenoiseField *field, int c, int group, Enhance
 /* A logarithm. Strong noise is all over a picture, and the meter finds a trace of it. Without both,
  * the network is not believed beyond a codec's faint blocks, which keeps graphics safe. */
 ENHANCE_INLINE float
-enhance_infer_ceiling (const EnhanceDenoiseField *field, int c)
+enhance_infer_ceiling (const EnhanceDenoiseField *field, int c, int scale)
 {
   const EnhanceComponent *luma = field->frame.components, *component = luma + c;
   float level = enhance_picture_level (&field->frame.in);
@@ -117,8 +117,10 @@ enhance_infer_ceiling (const EnhanceDenoiseField *field, int c)
       (float) luma->pool->even / enhance_patch_count (field, 0));
   float measured = component->noise->variance + luma->noise->variance;
   float traced = enhance_rough_log2 (ENHANCE_NETWORK_LEAD * measured / (level * level));
+  float strongest = ENHANCE_STRONG_OCTAVES + ENHANCE_OCTAVES_PER_LEVEL * (float) scale;
 
-  return enhance_lerp (ENHANCE_FAINT_OCTAVES, enhance_maxf (traced, ENHANCE_FAINT_OCTAVES),
+  return enhance_lerp (ENHANCE_FAINT_OCTAVES,
+      enhance_clampf (traced, ENHANCE_FAINT_OCTAVES, strongest),
       enhance_ramp (even, ENHANCE_FAINT_SHARE, ENHANCE_STRONG_SHARE));
 }
 
@@ -130,7 +132,8 @@ enhance_infer_follow (float *smoothed, float now, float rate)
   return enhance_rough_exp2 (*smoothed);
 }
 
-/* The mean over a component's patches of one @kind of variance in a @level. */
+/* The mean over a component's patches of one @kind of variance in a @level. The meter is judged by
+ * it, and may rightly pass the lower ceilings, so only the highest applies. */
 ENHANCE_INLINE float
 enhance_inferred_mean (const EnhanceDenoiseField *field, int c, int kind, int level)
 {
@@ -146,12 +149,12 @@ enhance_inferred_mean (const EnhanceDenoiseField *field, int c, int kind, int le
   }
   return enhance_minf (enhance_bands_mean (enhance_inferred_bands (tables, kind, level)) * tones *
           sectors / (count * count),
-      tables->ceiling);
+      tables->ceilings[ENHANCE_DENOISE_LEVELS - 1]);
 }
 
-/* Without a past, the meter takes small print and fine patterns for noise, so the network may then
- * overrule it. The motion search would follow noise that the meter has missed, so it is told of
- * that. */
+/* The meter takes small print and fine patterns for noise if it has no past, or if they scroll, so
+ * the network may overrule it. The motion search would follow noise that the meter has missed, so
+ * it is told of that. */
 ENHANCE_INLINE void
 enhance_infer_correct_meter (const EnhanceDenoiseField *field, int c)
 {
@@ -162,15 +165,12 @@ enhance_infer_correct_meter (const EnhanceDenoiseField *field, int c)
     float fresh = enhance_inferred_mean (field, c, ENHANCE_FRESH, enhance_min (scale, 2));
     float lasting = enhance_inferred_mean (field, c, ENHANCE_LASTING, 0);
     float measured = component->noise->variance * enhance_level_mean (component->noise->shape, 0);
+    float lead = component->noise->confirmed ? ENHANCE_CONFIRMED_LEAD : ENHANCE_METER_LEAD;
     float *motion_variance = &field->meter.motion_variances[scale];
 
     if (scale == 0)
-      component->inferred->tables.belief = component->noise->confirmed
-          ? 1
-          : enhance_minf (
-                (ENHANCE_METER_LEAD * (fresh + lasting) + ENHANCE_FAINTEST * level * level) /
-                    measured,
-                1);
+      component->inferred->tables.belief = enhance_minf (
+          (lead * (fresh + lasting) + ENHANCE_FAINTEST * level * level) / measured, 1);
     if (c == 0)
       *motion_variance = enhance_maxf (*motion_variance, fresh / (float) (1 << 2 * scale));
   }
@@ -209,9 +209,11 @@ enhance_denoise_infer (const EnhanceDenoiseField *field, int c, EnhanceInferWork
   ENHANCE_BLOCK_FOR (i, ENHANCE_NOISE_KINDS * ENHANCE_DENOISE_BANDS)
     inferred->tables.bands[i] =
         level * level * enhance_infer_follow (&inferred->logs.bands[i], 4 * work->bands[i], rate);
+  ENHANCE_BLOCK_FOR (i, ENHANCE_DENOISE_LEVELS)
+    inferred->tables.ceilings[i] = level * level *
+        enhance_infer_follow (
+            &inferred->logs.ceilings[i], enhance_infer_ceiling (field, c, i), rate);
   if (enhance_block_leads ()) {
-    inferred->tables.ceiling = level * level *
-        enhance_infer_follow (&inferred->logs.ceiling, enhance_infer_ceiling (field, c), rate);
     inferred->measured = measured;
     inferred->frames = enhance_min (frames + 1, 1000);
   }

@@ -59,12 +59,12 @@ typedef struct {
 typedef struct {
   float bands[ENHANCE_NOISE_KINDS * ENHANCE_DENOISE_BANDS];
   float factors[ENHANCE_NOISE_KINDS][ENHANCE_GROUPS];
-  float ceiling; /* of any such product */
-  float belief;  /* the share of the meter's variances that counts */
+  float ceilings[ENHANCE_DENOISE_LEVELS]; /* of any such product */
+  float belief;                           /* the share of the meter's variances that counts */
 } EnhanceNoiseTables;
 
 typedef struct {
-  EnhanceNoiseTables tables; /* with bands and ceiling in squared sample values */
+  EnhanceNoiseTables tables; /* with bands and ceilings in squared sample values */
   EnhanceNoiseTables logs;   /* the network's outputs, smoothed over time */
   float measured;            /* the meter's variance in the previous frame */
   int frames;                /* since the smoothing began */

@@ -35,9 +35,10 @@
 /* The factor by which the meter's variance must change in a frame for the network to start afresh.
  */
 #define ENHANCE_SUDDEN_CHANGE 2.0f
-/* The meter is believed up to this multiple of the network's variance, plus so many squared levels,
- * which are too few for the network to judge. */
+/* The meter is believed up to these multiples of the network's variance, without a past and with
+ * one, plus so many squared levels, which are too few for the network to judge. */
 #define ENHANCE_METER_LEAD 3.0f
+#define ENHANCE_CONFIRMED_LEAD 10.0f
 #define ENHANCE_FAINTEST 0.25f
 /* The network's variances stay under 2 to this power, in squared levels, while no more than the
  * first share of the patches look like noise. From the second share on, they may be that multiple
@@ -46,3 +47,7 @@
 #define ENHANCE_NETWORK_LEAD 1000.0f
 #define ENHANCE_FAINT_SHARE 0.15f
 #define ENHANCE_STRONG_SHARE 0.55f
+/* Nor do they ever pass 2 to this power in the first level, and so much more in each further one.
+ * What is finer and stronger is either white noise, which the meter finds, or a pattern. */
+#define ENHANCE_STRONG_OCTAVES 5.5f
+#define ENHANCE_OCTAVES_PER_LEVEL 1.5f

@@ -98,7 +98,7 @@ enhance_frame_variance (
   EnhanceBands fresh = enhance_inferred_bands (tables, ENHANCE_FRESH, level);
 
   return enhance_maxf (cell.measured * enhance_level_mean (noise->shape, level) + ENHANCE_NO_NOISE,
-      enhance_minf (cell.fresh * enhance_bands_mean (fresh), tables->ceiling));
+      enhance_minf (cell.fresh * enhance_bands_mean (fresh), tables->ceilings[level]));
 }
 
 /* What is left in the average, as an entry of EnhanceComponent.variances. */
@@ -112,10 +112,11 @@ enhance_average_variances (const EnhanceNoise *noise, const EnhanceNoiseTables *
   float measured_left = cell.measured * relative_variance;
   float fresh_left = cell.fresh * relative_variance;
   float edge = enhance_maxf (measured_left * measured.edge + ENHANCE_NO_NOISE,
-      enhance_minf (fresh_left * fresh.edge + cell.lasting * lasting.edge, tables->ceiling));
+      enhance_minf (
+          fresh_left * fresh.edge + cell.lasting * lasting.edge, tables->ceilings[level]));
   float diagonal = enhance_maxf (measured_left * measured.diagonal,
       enhance_minf (
-          fresh_left * fresh.diagonal + cell.lasting * lasting.diagonal, tables->ceiling));
+          fresh_left * fresh.diagonal + cell.lasting * lasting.diagonal, tables->ceilings[level]));
 
   int32_t low = enhance_to_bfloat16 (diagonal);
 

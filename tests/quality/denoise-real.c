@@ -167,6 +167,53 @@ test_graphics_stay (const char *backend)
   }
 }
 
+/* Letters of slanting strokes a pixel wide, which the motion search cannot follow exactly. */
+static Colour
+paint_terminal (int x, int y, gconstpointer frame)
+{
+  int down = y + 100 - 3 * *(const int *) frame;
+  gboolean inked = FALSE;
+
+  for (int stroke = 0; stroke < 6; stroke += 3) {
+    double angle = 3 * noise_at (x / 8, down / 14, stroke);
+
+    inked |= fabs ((x % 8 - 3.5) * cos (angle) + (down % 14 - 5) * sin (angle) +
+                 noise_at (x / 8, down / 14, stroke + 1)) < 0.5;
+  }
+  return (Colour){ inked && down % 14 < 11 ? 190 : 16 };
+}
+
+static void
+test_scrolling_text_stays (const char *backend)
+{
+  GstVideoInfo info = video_info ("I420", WIDTH, HEIGHT);
+  g_autoptr (Rig) rig = rig_new (info, "%swavelet", backend);
+
+  for (int frame = 0; frame < 6; frame++) {
+    g_autoptr (Image) in = image_paint (info, paint_terminal, &frame);
+    g_autoptr (Image) out = rig_process (rig, in);
+
+    g_assert_cmpfloat (psnr (out, in, 0, NULL), >, 50);
+  }
+}
+
+static Colour
+paint_blinds (int x, int y, gconstpointer data)
+{
+  return (Colour){ 128 + 60 * sin (1.9 * (y + 0.2 * x)) };
+}
+
+static void
+test_blinds_stay (const char *backend)
+{
+  GstVideoInfo info = video_info ("BGRx", WIDTH, HEIGHT);
+  g_autoptr (Rig) rig = rig_new (info, "%swavelet", backend);
+  g_autoptr (Image) in = image_paint (info, paint_blinds, NULL);
+  g_autoptr (Image) out = rig_process (rig, in);
+
+  g_assert_cmpfloat (psnr (out, in, 0, NULL), >, 35);
+}
+
 #define STAR_SPACING 32
 #define STAR_HEIGHT 18
 
@@ -205,6 +252,8 @@ main (int argc, char **argv)
   test_add_twins ("/denoise/real/kinds-of-noise", test_kinds_of_noise);
   test_add_twins ("/denoise/real/stays-on", test_stays_on);
   test_add_twins ("/denoise/real/graphics-stay", test_graphics_stay);
+  test_add_twins ("/denoise/real/scrolling-text-stays", test_scrolling_text_stays);
+  test_add_twins ("/denoise/real/blinds-stay", test_blinds_stay);
   test_add_twins ("/denoise/real/stars-stay", test_stars_stay);
   return test_run ();
 }
