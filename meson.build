@@ -39,11 +39,28 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cu
 gst_cuda_dep = dependency('gstreamer-cuda-1.0', version: gst_version, include_type: 'system',
   required: get_option('cuda-memory').require(nvcc.found(), error_message: 'it needs nvcc'))
 
+# Machine code also serves the later GPUs of its family, but not Jetson's. The rest compile the PTX.
+architectures = get_option('cuda-architectures')
+if nvcc.found() and architectures == []
+  known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  jetsons = host_machine.cpu_family() == 'aarch64' ? ['87', '101', '110'] : []
+  foreach architecture : ['75', '80', '90', '100', '120'] + jetsons
+    architectures += 'sm_' + architecture in known ? architecture : []
+  endforeach
+endif
+oldest_architecture = 999
+foreach architecture : architectures
+  if architecture.to_int() < oldest_architecture
+    oldest_architecture = architecture.to_int()
+  endif
+endforeach
+
 config = configuration_data()
 config.set_quoted('PACKAGE', meson.project_name())
 config.set_quoted('VERSION', meson.project_version())
 config.set('HAVE_CUDA', nvcc.found())
 config.set('HAVE_GST_CUDA', gst_cuda_dep.found())
+config.set('OLDEST_CUDA_ARCHITECTURE', oldest_architecture)
 configure_file(output: 'config.h', configuration: config)
 
 # GStreamer looks for one user's plugins in ~/.local/share, and for the system's in its libdir.

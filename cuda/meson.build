@@ -6,6 +6,7 @@ cuda_kernels = [
   'dwt/kernels',
   'histeq/colour', 'histeq/count', 'histeq/map', 'histeq/scene',
   'inpaint/kernels',
+  'runtime/probe',
 ]
 
 cuda_sources = files(
@@ -15,7 +16,7 @@ cuda_sources = files(
   'dwt/operation.c',
   'histeq/operation.c',
   'inpaint/operation.c',
-  'runtime/context.c', 'runtime/driver.c', 'runtime/queue.c',
+  'runtime/context.c', 'runtime/driver.c', 'runtime/probe.c', 'runtime/queue.c',
 )
 
 toolkit_bin = import('fs').parent(nvcc.full_path())
@@ -32,11 +33,10 @@ endif
 if get_option('werror')
   nvcc_flags += ['-Werror', 'all-warnings']
 endif
-architectures = get_option('cuda-architectures')
 foreach architecture : architectures
   nvcc_flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
 endforeach
-nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
+nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(oldest_architecture)
 
 fatbin_headers = []
 foreach path : cuda_kernels

@@ -7,7 +7,7 @@ plugin_sources = files(
   'memory/format.c', 'memory/fractions.c',
   'plugin.c',
 )
-plugin_deps = [gst_base_dep, gst_video_dep, cpu_dep]
+plugin_deps = [gst_base_dep, gst_video_dep, cpu_dep, dependency('dl')]
 
 if nvcc.found()
   cuda_backend = files(
@@ -16,8 +16,7 @@ if nvcc.found()
     'memory/transfer.c',
     gst_cuda_dep.found() ? 'memory/device.c' : 'memory/device-alone.c',
   )
-  # NVTX opens a profiler with dlopen(), which is a library of its own before glibc 2.34.
-  plugin_deps += [cuda_dep, gst_cuda_dep, dependency('dl')]
+  plugin_deps += [cuda_dep, gst_cuda_dep]
 else
   cuda_backend = files('base/backend-no-cuda.c')
 endif

@@ -28,7 +28,7 @@ lab_dep = declare_dependency(dependencies: inside_dep,
 # KIND/NAME.c becomes the program test-NAME. The slowest start first.
 programs = {
   'elements': ['property', 'stress', 'chain', 'dwt-stream', 'element', 'inpaint-stream', 'memory',
-    'neighbours', 'output-queue', 'stored-presets'] + (nvcc.found() ? ['faults'] : []),
+    'neighbours', 'output-queue', 'stored-presets', 'fake-driver'] + (nvcc.found() ? ['faults'] : []),
   'quality': ['histeq-exposure', 'histeq-picture', 'histeq-time', 'crf-quality', 'crf-cases',
     'denoise-cases', 'denoise-quality', 'denoise-real', 'histeq-harm', 'histeq-hdr'],
   'kernels': ['inpaint-reference', 'dwt-reference', 'denoise-reference', 'histeq-reference',

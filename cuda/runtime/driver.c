@@ -9,6 +9,18 @@ EnhanceCudaDriver enhance_cuda;
 /* cuda.h maps many names to versioned symbols, so they are expanded before they are quoted. */
 #define SYMBOL(name) { G_STRINGIFY (name), (gpointer *) &enhance_cuda.name },
 
+void
+enhance_cuda_blame_old_driver (GError **error)
+{
+  int version;
+
+  if (enhance_cuda.cuDriverGetVersion &&
+      enhance_cuda.cuDriverGetVersion (&version) == CUDA_SUCCESS && version < CUDA_VERSION)
+    g_prefix_error (error,
+        "the NVIDIA driver is for CUDA %d.%d, and this build needs %d.%d: ", version / 1000,
+        version % 1000 / 10, CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+}
+
 /* Returns the GError that says why the driver is unusable, or NULL. */
 static gpointer
 load_driver (gpointer unused)
@@ -18,15 +30,18 @@ load_driver (gpointer unused)
     gpointer *address;
   } symbols[] = { ENHANCE_CUDA_FUNCTIONS (SYMBOL) };
   GModule *library = g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
+  GError *error = NULL;
 
   if (!library)
     return g_error_new (ENHANCE_CUDA_ERROR, CUDA_ERROR_NO_DEVICE,
         "the NVIDIA driver is not installed (libcuda.so.1 cannot be loaded)");
-  for (gsize i = 0; i < G_N_ELEMENTS (symbols); i++)
-    if (!g_module_symbol (library, symbols[i].name, symbols[i].address))
-      return g_error_new (ENHANCE_CUDA_ERROR, CUDA_ERROR_NOT_FOUND,
-          "the NVIDIA driver is too old (it lacks %s)", symbols[i].name);
-  return NULL;
+  for (gsize i = 0; !error && i < G_N_ELEMENTS (symbols); i++)
+    if (!g_module_symbol (library, symbols[i].name, symbols[i].address)) {
+      error = g_error_new (
+          ENHANCE_CUDA_ERROR, CUDA_ERROR_NOT_FOUND, "libcuda.so.1 lacks %s", symbols[i].name);
+      enhance_cuda_blame_old_driver (&error);
+    }
+  return error;
 }
 
 gboolean

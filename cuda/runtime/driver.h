@@ -8,6 +8,7 @@
 
 /* clang-format off */
 #define ENHANCE_CUDA_FUNCTIONS(X) \
+  X (cuDriverGetVersion) /* first, so that it is there if another is missing */ \
   X (cuCtxGetDevice) \
   X (cuCtxPopCurrent) \
   X (cuCtxPushCurrent) \
@@ -58,6 +59,9 @@ extern EnhanceCudaDriver enhance_cuda;
 
 /* Loads the driver. The error says whether it or the device is missing. */
 gboolean enhance_cuda_find_device (int device_id, GError **error);
+
+/* Adds both versions to *@error if the driver is older than the toolkit that built the kernels. */
+void enhance_cuda_blame_old_driver (GError **error);
 
 /* Calls a driver function unless *@error is set, and tells whether *@error is still unset. So a
  * sequence of calls needs one check, at its end. @error must not be NULL. */

@@ -4,6 +4,7 @@
  * by events, so that one frame uploads while the one before computes and a third downloads. */
 #include "gst/base/backend.h"
 
+#include "cuda/runtime/probe.h"
 #include "cuda/runtime/queue.h"
 #include "gst/memory/device.h"
 #include "gst/memory/pinned-pool.h"
@@ -363,7 +364,7 @@ cuda_free (GstEnhanceBackend *backend)
 }
 
 static gboolean
-create_streams (CudaBackend *self, GError **error)
+prepare_device (CudaBackend *self, GError **error)
 {
   char name[128];
   CUdevice device;
@@ -373,6 +374,7 @@ create_streams (CudaBackend *self, GError **error)
   if (ENHANCE_CUDA_CALL (error, cuStreamCreate, &self->upload, CU_STREAM_NON_BLOCKING) &&
       ENHANCE_CUDA_CALL (error, cuStreamCreate, &self->download, CU_STREAM_NON_BLOCKING) &&
       ENHANCE_CUDA_CALL (error, cuCtxGetDevice, &device) &&
+      enhance_cuda_probe (self->device.cuda, device, error) &&
       ENHANCE_CUDA_CALL (error, cuMemGetInfo, &self->parent.memory, &(size_t){}) &&
       ENHANCE_CUDA_CALL (error, cuDeviceGetName, name, sizeof name, device))
     g_snprintf (self->parent.description, sizeof self->parent.description, "cuda (device %d, %s)",
@@ -408,7 +410,7 @@ gst_enhance_cuda_backend_new (
   self->transfers = transfers;
   self->helpers = gst_enhance_staging_helpers_new ();
   self->free_slots = g_async_queue_new ();
-  if (create_streams (self, error))
+  if (prepare_device (self, error))
     return &self->parent;
   cuda_free (&self->parent);
   return NULL;

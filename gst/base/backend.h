@@ -63,7 +63,7 @@ struct GstEnhanceBackend {
 
 GstEnhanceBackend *gst_enhance_cpu_backend_new (void);
 
-/* @device_id -1 takes the neighbours' device, or else the first. If it is -1 and the machine or
- * the build has no CUDA at all, the error is GST_RESOURCE_ERROR_NOT_FOUND. */
+/* @device_id -1 takes the neighbours' device, or else the first. If it is -1 and the machine has
+ * no NVIDIA GPU at all, the error is GST_RESOURCE_ERROR_NOT_FOUND. */
 GstEnhanceBackend *gst_enhance_cuda_backend_new (
     GstElement *element, int device_id, GstEnhanceTransfers *transfers, GError **error);

@@ -46,26 +46,37 @@ in_memory (const GstCaps *caps, const char *feature)
   return copy;
 }
 
+/* After a late fall-back, upstream may have chosen CUDAMemory already. Mapping it downloads it. */
+static GstCaps *
+usable_caps (GstEnhanceElement *self, gboolean for_input)
+{
+  GST_OBJECT_LOCK (self);
+  gboolean on_host =
+      self->backend_kind == GST_ENHANCE_BACKEND_CPU && !(for_input && self->offered_cuda);
+  GST_OBJECT_UNLOCK (self);
+
+  return on_host ? gst_caps_ref (GST_ENHANCE_ELEMENT_GET_CLASS (self)->cpu_caps)
+                 : gst_pad_get_pad_template_caps (self->sinkpad);
+}
+
 GstCaps *
 gst_enhance_caps_across (GstEnhanceElement *self, GstPadDirection direction, GstCaps *caps)
 {
-  GstEnhanceElementClass *klass = GST_ENHANCE_ELEMENT_GET_CLASS (self);
-  const GstEnhanceFilter *filter = klass->filter;
+  const GstEnhanceFilter *filter = GST_ENHANCE_ELEMENT_GET_CLASS (self)->filter;
 
   GST_OBJECT_LOCK (self);
   g_autofree gpointer settings = g_memdup2 (self->settings, filter->settings_size);
-  gboolean on_cpu = self->backend_kind == GST_ENHANCE_BACKEND_CPU;
   GST_OBJECT_UNLOCK (self);
 
-  g_autoptr (GstCaps) usable =
-      on_cpu ? gst_caps_ref (klass->cpu_caps) : gst_pad_get_pad_template_caps (self->sinkpad);
+  g_autoptr (GstCaps) usable = usable_caps (self, direction == GST_PAD_SINK);
+  g_autoptr (GstCaps) usable_across = usable_caps (self, direction == GST_PAD_SRC);
   g_autoptr (GstCaps) ours = gst_caps_intersect_full (caps, usable, GST_CAPS_INTERSECT_FIRST);
   g_autoptr (GstCaps) plain = in_memory (ours, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
   GstCaps *other = filter->transform_caps ? filter->transform_caps (settings, direction, plain)
                                           : gst_caps_ref (plain);
   g_autoptr (GstCaps) anywhere = gst_caps_merge (in_memory (other, GST_ENHANCE_CUDA_MEMORY), other);
 
-  return gst_caps_intersect_full (anywhere, usable, GST_CAPS_INTERSECT_FIRST);
+  return gst_caps_intersect_full (anywhere, usable_across, GST_CAPS_INTERSECT_FIRST);
 }
 
 /* The part of the peer's caps that names CUDAMemory. */

@@ -31,6 +31,7 @@ typedef struct {
   gboolean plan_is_stale;
   GError **bad_values; /* by the same index; they fail the next start */
   GstEnhanceBackendKind backend_kind;
+  gboolean offered_cuda; /* since the start, even if the back end is now the CPU's */
   GstContext *context;
   GstClockTime frame_duration; /* 0 if the caps have no frame rate */
   int group_size;

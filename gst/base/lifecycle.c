@@ -8,6 +8,7 @@ publish_backend (GstEnhanceElement *self, GstEnhanceBackend *backend)
   self->backend = backend;
   GST_OBJECT_LOCK (self);
   self->backend_kind = backend ? backend->kind : GST_ENHANCE_BACKEND_NONE;
+  self->offered_cuda |= self->backend_kind == GST_ENHANCE_BACKEND_CUDA;
   gst_context_replace (&self->context, backend ? backend->context : NULL);
   GST_OBJECT_UNLOCK (self);
   if (GST_ENHANCE_ELEMENT_GET_CLASS (self)->backends == GST_ENHANCE_BACKEND_AUTO)
@@ -90,6 +91,7 @@ gst_enhance_lifecycle_start (GstEnhanceElement *self)
 
   for (guint i = 0; !error && i < GST_ENHANCE_ELEMENT_GET_CLASS (self)->properties->len; i++)
     error = self->bad_values[i] ? g_error_copy (self->bad_values[i]) : NULL;
+  self->offered_cuda = FALSE;
   self->transfers = (GstEnhanceTransfers){};
   GST_OBJECT_UNLOCK (self);
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);

@@ -105,16 +105,31 @@ plan_suits (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps)
       gst_caps_is_equal (outcaps, self->outcaps);
 }
 
+/* Returns the output caps of a plan for @incaps, or NULL. */
+static GstCaps *
+plan_for (GstEnhanceElement *self, GstCaps *incaps, gboolean has_frame)
+{
+  g_autoptr (GstCaps) outcaps = gst_enhance_choose_output_caps (self, incaps);
+
+  if (outcaps && (plan_suits (self, incaps, outcaps) || replan (self, incaps, outcaps, !has_frame)))
+    return g_steal_pointer (&outcaps);
+  return NULL;
+}
+
 gboolean
 gst_enhance_negotiate (GstEnhanceElement *self, GstCaps *incaps, gboolean has_frame)
 {
   gst_enhance_stream_drain (self);
   gst_pad_check_reconfigure (self->srcpad);
 
-  g_autoptr (GstCaps) outcaps = gst_enhance_choose_output_caps (self, incaps);
+  g_autoptr (GstCaps) outcaps = plan_for (self, incaps, has_frame);
+
+  /* Planning has made an auto element fall back, and the CPU cannot make CUDAMemory. */
+  if (outcaps && self->plan.out.on_device && self->backend->kind == GST_ENHANCE_BACKEND_CPU)
+    gst_caps_take (&outcaps, plan_for (self, incaps, has_frame));
+
   g_autoptr (GstCaps) current = gst_pad_get_current_caps (self->srcpad);
   gboolean agreed = outcaps &&
-      (plan_suits (self, incaps, outcaps) || replan (self, incaps, outcaps, !has_frame)) &&
       ((current && gst_caps_is_equal (current, outcaps)) ||
           gst_pad_set_caps (self->srcpad, outcaps)) &&
       gst_enhance_allocation_decide (self, outcaps);
