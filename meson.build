@@ -35,7 +35,9 @@ gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version, include_
 gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system')
 math_dep = cc.find_library('m')
 
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+# pipelines/toolkit.sh fetches the last.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', 'build-toolkit/nvidia/cu13/bin/nvcc',
+  required: get_option('cuda'))
 gst_cuda_dep = dependency('gstreamer-cuda-1.0', version: gst_version, include_type: 'system',
   required: get_option('cuda-memory').require(nvcc.found(), error_message: 'it needs nvcc'))
 
