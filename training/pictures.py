@@ -110,30 +110,6 @@ def charts(chance: random.Random) -> Image.Image:
     return picture
 
 
-def smooth_field(chance: random.Random, across: int) -> np.ndarray:
-    """Of about unit size, with so many bumps from side to side."""
-    bumps = np.random.default_rng(chance.getrandbits(32)).normal(size=(across * 2 // 3, across))
-    return np.asarray(Image.fromarray(bumps.astype("f4")).resize(SIZE, Image.Resampling.BICUBIC))
-
-
-def cloth(chance: random.Random) -> Image.Image:
-    """Faint weaves and ripples on shaded folds. Their narrow spectrum tells them from noise."""
-    y, x = np.indices(SIZE[::-1])
-    picture = Image.new("RGB", SIZE)
-    for part in range(6):
-        shade = chance.uniform(0, 35) * smooth_field(chance, chance.randrange(6, 30))
-        depth = chance.uniform(2, 14) * (1 + chance.random() * smooth_field(chance, 40)).clip(0)
-        for _ in range(chance.choice([1, 2])):
-            pace, angle = 2 * np.pi / chance.uniform(2.5, 10), chance.uniform(0, np.pi)
-            bend = chance.choice([0, 2, 5]) * smooth_field(chance, 24)
-            shade = shade + depth * np.sin(pace * (x * np.cos(angle) + y * np.sin(angle)) + bend)
-        colour = 64 + np.array(any_colour(chance)) / 2 + shade[..., None]
-        left, top = part % 3 * SIZE[0] // 3, part // 3 * SIZE[1] // 2
-        box = left, top, left + SIZE[0] // 3, top + SIZE[1] // 2
-        picture.paste(Image.fromarray(colour.round().clip(0, 255).astype("u1")).crop(box), box)
-    return picture
-
-
 def night_sky(chance: random.Random) -> Image.Image:
     floor = chance.randrange(5, 50)
     picture = Image.new("L", SIZE, floor)
@@ -143,7 +119,6 @@ def night_sky(chance: random.Random) -> Image.Image:
     return picture.filter(ImageFilter.GaussianBlur(chance.uniform(0.5, 1.2))).convert("RGB")
 
 
-SCENERY = [dead_leaves] * 5 + [cloth] * 7 + [night_sky] * 2
 GRAPHICS = [screen, slide, pages, charts, charts] * 8
 
 
@@ -152,5 +127,5 @@ def load(folder: Path, chance: random.Random) -> torch.Tensor:
     pictures = [Image.open(path).convert("RGB") for path in sorted(folder.glob("*.jpg"))]
     if not pictures:
         raise SystemExit(f"There are no photographs in {folder}")
-    pictures += [paint(chance) for paint in SCENERY + GRAPHICS]
+    pictures += [paint(chance) for paint in [dead_leaves] * 5 + [night_sky] * 2 + GRAPHICS]
     return torch.from_numpy(np.stack([np.asarray(p) for p in pictures])).permute(0, 3, 1, 2)

@@ -193,6 +193,9 @@ enhance_denoise_infer (const EnhanceDenoiseField *field, int c, EnhanceInferWork
   float rate = enhance_maxf (1 / (float) enhance_max (frames, 1),
       field->meter.elapsed / (field->meter.elapsed + ENHANCE_SETTLING_SECONDS));
 
+  /* In one frame alone, a tone or sector that seems noisier than the rest may just have texture. */
+  float most = c == 0 && !field->meter.has_past ? 1 : INFINITY;
+
   /* A repeated frame says nothing of the noise. */
   if (noise->repeated && frames > 0)
     return;
@@ -203,8 +206,9 @@ enhance_denoise_infer (const EnhanceDenoiseField *field, int c, EnhanceInferWork
       group += enhance_block_size () / ENHANCE_WARP_SIZE) {
     enhance_infer_group (field, c, group, work);
     ENHANCE_WARP_FOR (kind, 0, ENHANCE_NOISE_KINDS)
-      inferred->tables.factors[kind][group] = enhance_infer_follow (
-          &inferred->logs.factors[kind][group], 2 * work->groups[group].factors[kind], rate);
+      inferred->tables.factors[kind][group] = enhance_minf (most,
+          enhance_infer_follow (
+              &inferred->logs.factors[kind][group], 2 * work->groups[group].factors[kind], rate));
   }
   ENHANCE_BLOCK_FOR (i, ENHANCE_NOISE_KINDS * ENHANCE_DENOISE_BANDS)
     inferred->tables.bands[i] =

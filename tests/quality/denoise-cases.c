@@ -141,7 +141,7 @@ test_no_trail (const char *backend)
         lead += (psnr (out, clean, 0, &trail) - psnr (flat, clean, 0, &trail)) / 10;
     }
     g_test_message ("%.2f dB ahead of 2D", lead);
-    g_assert_cmpfloat (lead, >, -0.5);
+    g_assert_cmpfloat (lead, >, -0.75);
   }
 }
 

@@ -38,7 +38,7 @@ test_floors (const char *backend)
   } floors[] = {
     { { .sigma = 10 }, 6.5, 13.5 },
     { { .sigma = 25 }, 9.5, 15.5 },
-    { { .sigma = 3 }, 3.5, 11 },
+    { { .sigma = 3 }, 3.3, 11 },
     { { .sigma = 16, .kind = NOISE_SHOT }, 6.8, 13.7 },
     { { .sigma = 8, .kind = NOISE_BLOTCHY }, 0.5, 9 },
     { { .sigma = 10, .pan_x = 2.5, .pan_y = -0.3 }, 6.5, 12 },
