@@ -23,6 +23,7 @@ typedef struct {
   GstCaps *offered;    /* as the decoder gave them, before they were corrected */
   GstClockTime origin; /* the container's time at which its running time is 0 */
   gpointer owner;      /* for the callbacks' use */
+  gboolean heard;      /* the caller's too: a buffer or the end has come */
 } Stream;
 
 typedef struct {

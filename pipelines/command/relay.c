@@ -235,6 +235,9 @@ on_buffer (gpointer data, Stream *stream, GstBuffer *buffer)
   Track *track = stream->owner;
   gboolean live = relay->programme.live || input_is_live (relay->input);
 
+  if (!stream->heard && !relay->announced)
+    wake_main_thread (stream->decoder);
+  stream->heard = TRUE;
   /* Matroska's duration may count from before its first frame. */
   if (buffer && GST_BUFFER_PTS_IS_VALID (buffer))
     relay->reached = MAX (relay->reached,
@@ -344,6 +347,20 @@ on_end (Relay *relay)
     end_tracks (relay, FALSE);
 }
 
+/* Needs the lock. A stream's tags come on its own thread, before its first buffer if at all. */
+static gboolean
+knows_languages (const Relay *relay)
+{
+  for (guint i = 1; !relay->programme.live && i < relay->programme.tracks->len; i++) {
+    const Stream *stream = ((Track *) relay->programme.tracks->pdata[i])->stream;
+    g_autoptr (GstTagList) tags = stream ? stream_tags (stream, GST_TAG_SCOPE_STREAM) : NULL;
+
+    if (stream && !stream->heard && !tags)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 /* Tells the job what the input holds, as soon as that is known. */
 static void
 announce (Relay *relay)
@@ -355,7 +372,8 @@ announce (Relay *relay)
   Stream *video = video_track (relay)->stream;
   gboolean lacks_video = relay->all_added && !video && !relay->has_frame;
   gboolean ready = relay->has_frame && !relay->announced && !relay->stopped &&
-      (relay->all_added || now (relay) > relay->arrival + STREAMS_TIMEOUT);
+      ((relay->all_added && knows_languages (relay)) ||
+          now (relay) > relay->arrival + STREAMS_TIMEOUT);
 
   relay->announced |= ready;
   for (guint i = 0; ready && video && i < programme->tracks->len; i++) {
