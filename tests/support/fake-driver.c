@@ -14,6 +14,8 @@ FakeDriver fake_driver;
 #include <stdlib.h>
 #include <string.h>
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): cuda.h has its own style */
+
 /* tests/elements/meson.build gives these two the names of the remaining functions. */
 CUresult fake_succeed (void);
 CUresult fake_handle (void **handle);
@@ -204,5 +206,7 @@ cuMemcpy2D (const CUDA_MEMCPY2D *copy)
 {
   return cuMemcpy2DAsync (copy, NULL);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 #endif
