@@ -64,6 +64,9 @@ decode (GBytes *file, VipsFailOn strictness, GError **error)
 
   if (!decoded)
     fail_in_vips (error);
+  /* The copy shares the metadata, which HEIF's loader frees with the original. */
+  if (decoded && decoded != image)
+    g_object_set_data_full (G_OBJECT (decoded), "original", g_object_ref (image), g_object_unref);
   return decoded;
 }
 
