@@ -49,6 +49,9 @@ test_photograph_keeps_its_metadata() {
       $'Brownie\t2020:05:06 07:08:09\t48.85\t1\t48'
     same "$(exiftool -b -ICC_Profile "$out" | cksum)" "$(exiftool -b -ICC_Profile in.jpg | cksum)"
   done
+  "$program" in.jpg out.heic
+  "$program" out.heic again.jpg
+  same "$(exiftool -T -Model -ImageWidth again.jpg)" $'Brownie\t48'
 }
 
 test_kinds_of_picture() {
