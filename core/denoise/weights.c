@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* training/run writes weights.bin. */
+/* training/run writes weights.bin. ccache overlooks a change in it, unless it finds __TIME__ in
+ * this file. */
 #include "core/denoise/network.h"
 
 alignas (64) static const unsigned char bytes[] = {
