@@ -117,7 +117,8 @@ enhance_infer_ceiling (const EnhanceDenoiseField *field, int c, int scale)
       (float) luma->pool->even / enhance_patch_count (field, 0));
   float measured = component->noise->variance + luma->noise->variance;
   float traced = enhance_rough_log2 (ENHANCE_NETWORK_LEAD * measured / (level * level));
-  float strongest = ENHANCE_STRONG_OCTAVES + ENHANCE_OCTAVES_PER_LEVEL * (float) scale;
+  float strongest = (c ? ENHANCE_STRONG_CHROMA_OCTAVES : ENHANCE_STRONG_OCTAVES) +
+      ENHANCE_OCTAVES_PER_LEVEL * (float) scale;
 
   return enhance_lerp (ENHANCE_FAINT_OCTAVES,
       enhance_clampf (traced, ENHANCE_FAINT_OCTAVES, strongest),

@@ -50,4 +50,5 @@
 /* Nor do they ever pass 2 to this power in the first level, and so much more in each further one.
  * What is finer and stronger is either white noise, which the meter finds, or a pattern. */
 #define ENHANCE_STRONG_OCTAVES 5.5f
+#define ENHANCE_STRONG_CHROMA_OCTAVES 8.0f /* enlarging it from 4:2:0 gathers its noise */
 #define ENHANCE_OCTAVES_PER_LEVEL 1.5f

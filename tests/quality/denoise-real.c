@@ -85,6 +85,34 @@ test_kinds_of_noise (const char *backend)
   g_assert_cmpfloat (gain (backend, "I420", skipped, 9), >, 1);
 }
 
+static Colour
+paint_enlarged_chroma (int x, int y, gconstpointer frame)
+{
+  Colour colour = paint_room (x, y, NULL);
+
+  colour.cb += 10 * noise_at (x / 2, y / 2, *(const int *) frame + 100);
+  colour.cr += 10 * noise_at (x / 2, y / 2, *(const int *) frame + 200);
+  colour.luma += 10 * noise_at (x, y, *(const int *) frame);
+  return colour;
+}
+
+static void
+test_rgb_from_420 (const char *backend)
+{
+  GstVideoInfo info = video_info ("BGRx", WIDTH, HEIGHT);
+  g_autoptr (Rig) rig = rig_new (info, "%swavelet", backend);
+  g_autoptr (Image) clean = image_paint (info, paint_room, NULL);
+  double quality = 0;
+
+  for (int frame = 0; frame < 10; frame++) {
+    g_autoptr (Image) in = image_paint (info, paint_enlarged_chroma, &frame);
+    g_autoptr (Image) out = rig_process (rig, in);
+
+    quality = psnr (out, clean, 2, NULL);
+  }
+  g_assert_cmpfloat (quality, >, 39);
+}
+
 static double
 struck (int x, int y, int frame)
 {
@@ -250,6 +278,7 @@ main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   test_add_twins ("/denoise/real/kinds-of-noise", test_kinds_of_noise);
+  test_add_twins ("/denoise/real/rgb-from-420", test_rgb_from_420);
   test_add_twins ("/denoise/real/stays-on", test_stays_on);
   test_add_twins ("/denoise/real/graphics-stay", test_graphics_stay);
   test_add_twins ("/denoise/real/scrolling-text-stays", test_scrolling_text_stays);
