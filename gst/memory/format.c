@@ -267,13 +267,25 @@ check_alpha_size (const GstEnhanceFormat *format, GstBuffer *buffer, GError **er
 }
 
 static gboolean
+check_meta (const GstEnhanceFormat *format, GstBuffer *buffer, GError **error)
+{
+  const GstVideoMeta *meta = format->is_video ? gst_buffer_get_video_meta (buffer) : NULL;
+
+  if (!meta || meta_matches (format, meta))
+    return TRUE;
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "a buffer does not hold the frame that its caps describe: they say %s of %dx%d, and its "
+      "GstVideoMeta says %s of %ux%u",
+      GST_VIDEO_INFO_NAME (&format->video), format->video.width, format->video.height,
+      gst_video_format_to_string (meta->format), meta->width, meta->height);
+  return FALSE;
+}
+
+static gboolean
 map_video (GstEnhanceMapping *mapping, const GstEnhanceFormat *format, GstBuffer *buffer,
     GstMapFlags flags)
 {
-  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
-
-  if ((meta && !meta_matches (format, meta)) ||
-      !gst_video_frame_map (&mapping->frame, &format->video, buffer,
+  if (!gst_video_frame_map (&mapping->frame, &format->video, buffer,
           flags | (GstMapFlags) GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
     return FALSE;
   mapping->buffer = buffer;
@@ -304,7 +316,7 @@ gst_enhance_map (GstEnhanceMapping *mapping, const GstEnhanceFormat *format, Gst
     GstMapFlags flags, GError **error)
 {
   *mapping = (GstEnhanceMapping){ .is_video = format->is_video };
-  if (!check_alpha_size (format, buffer, error))
+  if (!check_alpha_size (format, buffer, error) || !check_meta (format, buffer, error))
     return FALSE;
   if ((format->is_video ? map_video : map_opaque) (mapping, format, buffer, flags))
     return TRUE;

@@ -397,6 +397,8 @@ test_bad_buffers (const char *backend)
     g_autofree char *error = pop_complaint (rig->bus, GST_MESSAGE_ERROR);
 
     assert_contains (error, "does not hold the frame");
+    if (g_strcmp0 (lies[i].format, "NV16") == 0)
+      assert_contains (error, "say NV12 of 64x48, and its GstVideoMeta says NV16 of 64x48");
     g_assert_cmpuint (gst_harness_buffers_received (rig->harness), ==, 2);
   }
 }
