@@ -45,10 +45,11 @@ typedef struct {
 typedef struct {
   const GstEnhanceOperation *operation;
   GstEnhanceFormat in, out;
-  gpointer settings; /* a copy, with which the operation is opened */
-  int group;         /* frames that the operation takes before it gives any; at first 1 */
-  gsize memory;      /* the back end's */
-  GBytes *data;      /* optional, owned: what the settings point to */
+  gpointer settings;   /* a copy, with which the operation is opened */
+  int group;           /* frames that the operation takes before it gives any; at first 1 */
+  gsize memory;        /* the back end's */
+  GBytes *data;        /* optional, owned: what the settings point to */
+  const char *warning; /* optional, static: about settings that work but can hardly be meant */
 } GstEnhancePlan;
 
 typedef struct {

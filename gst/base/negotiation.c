@@ -77,6 +77,8 @@ replan (GstEnhanceElement *self, GstCaps *incaps, GstCaps *outcaps, gboolean may
   if (planned && open_operation (self, &error)) {
     gst_caps_replace (&self->incaps, incaps);
     gst_caps_replace (&self->outcaps, outcaps);
+    if (self->plan.warning)
+      GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS, ("%s.", self->plan.warning), (NULL));
     self->refused = FALSE;
     self->restart = TRUE;
     publish_timing (self);

@@ -149,6 +149,8 @@ make_plan (GstEnhancePlan *plan, GstCaps *incaps, GstCaps *outcaps, GError **err
     if (!plan->data)
       return FALSE;
     settings->core.mask = g_bytes_get_data (plan->data, NULL);
+    if (gst_enhance_mask_is_empty (plan->data))
+      plan->warning = "The mask marks no hole: it has nothing white, and no 8-bit colour on black";
   }
   plan->operation = plan->in.picture.has_alpha ? &with_alpha : &without_alpha;
   return TRUE;

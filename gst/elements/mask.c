@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define DECODING_TIMEOUT (30 * GST_SECOND)
+#define HIGHEST_LABEL 32 /* of a segmentation tool's classes */
 #define DECODER "decodebin ! videoconvert ! video/x-raw,format=RGBA ! fakesink name=sink"
 
 static void
@@ -80,21 +81,77 @@ decode (const char *location, GError **error)
   return sample;
 }
 
-static GBytes *
-threshold (const GstVideoFrame *frame)
+static const guint8 *
+pixel_at (const GstVideoFrame *frame, int x, int y)
 {
-  int width = frame->info.width, height = frame->info.height;
-  gsize words = enhance_inpaint_words (width);
-  guint32 *bits = g_new0 (guint32, words * height);
+  return (const guint8 *) frame->data[0] + (gssize) y * frame->info.stride[0] + (gssize) 4 * x;
+}
 
-  for (int y = 0; y < height; y++) {
-    const guint8 *pixel = (const guint8 *) frame->data[0] + (gssize) y * frame->info.stride[0];
+static gboolean
+is_opaque (const guint8 *pixel)
+{
+  return pixel[3] >= 128;
+}
 
-    for (int x = 0; x < width; x++, pixel += 4)
-      if (pixel[0] + pixel[1] + pixel[2] >= 3 * 128 && pixel[3] >= 128)
+static gboolean
+is_white (const guint8 *pixel)
+{
+  return is_opaque (pixel) && pixel[0] + pixel[1] + pixel[2] >= 3 * 128;
+}
+
+static int
+brightness (const guint8 *pixel)
+{
+  return enhance_max (enhance_max (pixel[0], pixel[1]), pixel[2]);
+}
+
+/* What tells how a mask was drawn. */
+typedef struct {
+  gboolean has_white, has_clear;
+  int darkest, brightest;
+} Drawing;
+
+static Drawing
+examine (const GstVideoFrame *frame)
+{
+  Drawing drawing = { .darkest = 255 };
+
+  for (int y = 0; y < frame->info.height; y++)
+    for (int x = 0; x < frame->info.width; x++) {
+      const guint8 *pixel = pixel_at (frame, x, y);
+
+      drawing.has_white |= is_white (pixel);
+      drawing.has_clear |= !is_opaque (pixel);
+      drawing.darkest = enhance_min (drawing.darkest, brightness (pixel));
+      drawing.brightest = enhance_max (drawing.brightest, brightness (pixel));
+    }
+  return drawing;
+}
+
+static gboolean
+is_hole (const Drawing *drawing, const guint8 *pixel)
+{
+  if (drawing->has_white)
+    return is_white (pixel);
+  if (drawing->has_clear)
+    return is_opaque (pixel);
+  /* Labels are exact. Paint has soft edges, and may have been through JPEG. */
+  return drawing->darkest == 0 &&
+      brightness (pixel) > (drawing->brightest <= HIGHEST_LABEL ? 0 : drawing->brightest / 2);
+}
+
+static GBytes *
+find_holes (const GstVideoFrame *frame)
+{
+  gsize words = enhance_inpaint_words (frame->info.width), all = words * frame->info.height;
+  guint32 *bits = g_new0 (guint32, all);
+  Drawing drawing = examine (frame);
+
+  for (int y = 0; y < frame->info.height; y++)
+    for (int x = 0; x < frame->info.width; x++)
+      if (is_hole (&drawing, pixel_at (frame, x, y)))
         bits[y * words + x / 32] |= 1u << x % 32;
-  }
-  return g_bytes_new_take (bits, words * height * sizeof *bits);
+  return g_bytes_new_take (bits, all * sizeof *bits);
 }
 
 static GBytes *
@@ -120,7 +177,7 @@ load (const char *location, int width, int height, GError **error)
     fail_to_decode ("its frame cannot be read", error);
     return NULL;
   }
-  GBytes *bits = info.width == width && info.height == height ? threshold (&frame) : NULL;
+  GBytes *bits = info.width == width && info.height == height ? find_holes (&frame) : NULL;
 
   gst_video_frame_unmap (&frame);
   if (!bits)
@@ -138,4 +195,15 @@ gst_enhance_mask_load (const char *location, int width, int height, GError **err
   if (!bits)
     g_prefix_error (error, "the mask \"%s\" cannot be used: ", name);
   return bits;
+}
+
+gboolean
+gst_enhance_mask_is_empty (GBytes *mask)
+{
+  gsize size;
+  const guint8 *bits = g_bytes_get_data (mask, &size);
+
+  while (size > 0 && bits[size - 1] == 0)
+    size--;
+  return size == 0;
 }

@@ -237,25 +237,77 @@ test_repeatable (const char *backend)
 
 static char *folder;
 
-/* White in the box. Outside it, dark grey and transparent white take turns. */
+/* RGBA: in the box, and for even and odd pixels outside it. */
+typedef struct {
+  int inside[4], outside[2][4];
+} Paints;
+
 static char *
-write_mask (const char *name, int width, int height)
+write_painted_mask (const char *name, GstVideoInfo info, const Paints *paints)
 {
-  GstVideoInfo info = video_info ("RGBA", width, height);
   g_autoptr (Image) image = image_new (info);
   g_autoptr (Rig) rig = rig_new (info, "pngenc");
   char *path = g_build_filename (folder, name, NULL);
   GstMapInfo map;
 
-  for (int c = 0; c < 4; c++)
-    for (int i = 0; i < width * height; i++)
-      image->samples[c][i] = box (i % width, i / width, 0) || i % 2 == (c == 3) ? 240 : 100;
+  for (int c = 0; c < image->components; c++)
+    for (int i = 0; i < info.width * info.height; i++)
+      image->samples[c][i] =
+          box (i % info.width, i / info.width, 0) ? paints->inside[c] : paints->outside[i % 2][c];
   g_autoptr (GstBuffer) png = gst_harness_push_and_pull (rig->harness, rig_buffer (rig, image));
 
   g_assert_true (gst_buffer_map (png, &map, GST_MAP_READ));
   g_assert_true (g_file_set_contents (path, (const char *) map.data, (gssize) map.size, NULL));
   gst_buffer_unmap (png, &map);
   return path;
+}
+
+/* White in the box. Outside it, dark grey and transparent white take turns. */
+static char *
+write_mask (const char *name, int width, int height)
+{
+  static const Paints paints = { { 240, 240, 240, 240 },
+    { { 240, 240, 240, 100 }, { 100, 100, 100, 240 } } };
+
+  return write_painted_mask (name, video_info ("RGBA", width, height), &paints);
+}
+
+static void
+test_masks_as_drawn (const char *backend)
+{
+  static const struct {
+    const char *format;
+    Paints paints;
+    gboolean marks;
+  } masks[] = {
+    { "GRAY8", { { 1 } }, TRUE },
+    { "RGB", { { 128, 0, 0 }, { {}, { 9, 3, 3 } } }, TRUE },
+    { "RGBA", { { 0, 0, 0, 255 } }, TRUE },
+    { "RGBA", { { 255, 0, 0, 255 }, { { 255, 255, 255, 0 } } }, TRUE },
+    { "GRAY8" },
+    { "GRAY8", { { 90 }, { { 60 }, { 70 } } } },
+  };
+  GstVideoInfo info = video_info ("I420", WIDTH, HEIGHT);
+  g_autoptr (Image) in = clip_damaged (info, 0, box);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (masks); i++) {
+    g_autofree char *path = write_painted_mask (
+        "mask.png", video_info (masks[i].format, WIDTH, HEIGHT), &masks[i].paints);
+    g_autoptr (Rig) rig = rig_new (info, "%sinpaint", backend);
+
+    g_object_set (rig->element, "mask-location", path, NULL);
+    g_autoptr (Image) out = rig_process (rig, in);
+
+    if (masks[i].marks) {
+      assert_solves (out, (Window){ info, box, 0, 0, 1 }, 1);
+    } else {
+      g_autofree char *warning = pop_complaint (rig->bus, GST_MESSAGE_WARNING);
+
+      assert_contains (warning, "marks no hole");
+      g_assert_cmpint (image_distance (out, in), ==, 0);
+    }
+    g_remove (path);
+  }
 }
 
 static void
@@ -415,6 +467,7 @@ main (int argc, char **argv)
   test_add_twins ("/inpaint/many-rois", test_many_rois);
   test_add_twins ("/inpaint/repeatable", test_repeatable);
   test_add_twins ("/inpaint/mask-file", test_mask_file);
+  test_add_twins ("/inpaint/masks-as-drawn", test_masks_as_drawn);
   test_add_twins ("/inpaint/bad-mask-file", test_bad_mask_file);
   test_add_twins ("/inpaint/caps-without-frames", test_caps_without_frames);
   test_add_twins ("/inpaint/bad-regions", test_bad_regions);
