@@ -368,3 +368,14 @@ stream_tags (const Stream *stream, GstTagScope scope)
       return gst_tag_list_ref (tags);
   }
 }
+
+GstToc *
+stream_chapters (const Stream *stream)
+{
+  g_autoptr (GstEvent) event = gst_pad_get_sticky_event (stream->pad, GST_EVENT_TOC, 0);
+  GstToc *chapters = NULL;
+
+  if (event)
+    gst_event_parse_toc (event, &chapters, NULL);
+  return chapters;
+}

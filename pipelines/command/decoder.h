@@ -60,3 +60,4 @@ gboolean decoder_is_live (Decoder *decoder, const Stream *stream);
 GstClockTime decoder_duration (Decoder *decoder, gboolean guess);
 /* What the stream has been told of itself or, with @scope, of the whole input. May be NULL. */
 GstTagList *stream_tags (const Stream *stream, GstTagScope scope);
+GstToc *stream_chapters (const Stream *stream);

@@ -383,6 +383,8 @@ announce (Relay *relay)
   }
   if (ready && video)
     programme->tags = stream_tags (video, GST_TAG_SCOPE_GLOBAL);
+  if (ready && video && !programme->chapters)
+    programme->chapters = stream_chapters (video);
   g_mutex_unlock (&relay->lock);
   if (ready) {
     programme->duration = programme->live ? GST_CLOCK_TIME_NONE : duration (relay, FALSE);
@@ -402,10 +404,6 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
   switch (GST_MESSAGE_TYPE (message)) {
     case GST_MESSAGE_APPLICATION:
       announce (relay);
-      break;
-    case GST_MESSAGE_TOC:
-      if (!relay->programme.chapters)
-        gst_message_parse_toc (message, &relay->programme.chapters, NULL);
       break;
     case GST_MESSAGE_WARNING:
       gst_message_parse_warning (message, &warning, NULL);
