@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 
-# Finds or fetches a CUDA compiler. Sourced by setup.sh.
+# Finds or fetches a CUDA compiler. Sourced by setup.sh, which has root and apt_install.
 
-toolkit=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")/build-toolkit
+toolkit=${root:?}/build-toolkit
 # The oldest CUDA whose whole compiler is on PyPI, so that it suits the most drivers.
 toolkit_version=13000
 toolkit_wheels=(nvidia-{cuda-nvcc,cuda-crt,nvvm}'==13.0.88' nvidia-cuda-runtime==13.0.96

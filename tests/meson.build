@@ -25,6 +25,8 @@ lab_dep = declare_dependency(dependencies: inside_dep,
   link_with: static_library('lab', 'support/lab.c', dependencies: [test_deps, plugin_deps],
     kwargs: internal))
 
+subdir('support')
+
 # KIND/NAME.c becomes the program test-NAME. The slowest start first.
 programs = {
   'elements': ['property', 'stress', 'chain', 'dwt-stream', 'element', 'inpaint-stream', 'memory',
@@ -35,7 +37,7 @@ programs = {
     'crf-passes', 'denoise-network', 'denoise-passes', 'histeq-passes', 'motion'],
 }
 more_deps = {'faults': inside_dep, 'output-queue': inside_dep, 'denoise-cases': inside_dep,
-  'motion': lab_dep}
+  'fake-driver': fake_driver_dep, 'motion': lab_dep}
 foreach filter : ['crf', 'denoise', 'histeq']
   more_deps += {filter + '-passes': declare_dependency(dependencies: lab_dep,
     link_args: f'-Wl,--wrap=enhance_@filter@_schedule')}

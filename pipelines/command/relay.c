@@ -361,6 +361,20 @@ knows_languages (const Relay *relay)
   return TRUE;
 }
 
+/* Needs the lock. */
+static void
+take_metadata (Programme *programme, const Stream *video)
+{
+  for (guint i = 0; i < programme->tracks->len; i++) {
+    Track *track = programme->tracks->pdata[i];
+
+    track->tags = stream_tags (track->stream, GST_TAG_SCOPE_STREAM);
+  }
+  programme->tags = stream_tags (video, GST_TAG_SCOPE_GLOBAL);
+  if (!programme->chapters)
+    programme->chapters = stream_chapters (video);
+}
+
 /* Tells the job what the input holds, as soon as that is known. */
 static void
 announce (Relay *relay)
@@ -376,15 +390,8 @@ announce (Relay *relay)
           now (relay) > relay->arrival + STREAMS_TIMEOUT);
 
   relay->announced |= ready;
-  for (guint i = 0; ready && video && i < programme->tracks->len; i++) {
-    Track *track = programme->tracks->pdata[i];
-
-    track->tags = stream_tags (track->stream, GST_TAG_SCOPE_STREAM);
-  }
   if (ready && video)
-    programme->tags = stream_tags (video, GST_TAG_SCOPE_GLOBAL);
-  if (ready && video && !programme->chapters)
-    programme->chapters = stream_chapters (video);
+    take_metadata (programme, video);
   g_mutex_unlock (&relay->lock);
   if (ready) {
     programme->duration = programme->live ? GST_CLOCK_TIME_NONE : duration (relay, FALSE);

@@ -16,7 +16,7 @@ FakeDriver fake_driver;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): cuda.h has its own style */
 
-/* tests/elements/meson.build gives these two the names of the remaining functions. */
+/* meson.build gives these two the names of the remaining functions. */
 CUresult fake_succeed (void);
 CUresult fake_handle (void **handle);
 
